@@ -1,0 +1,1 @@
+"""The compiled core: how code is compiled, vector maths, and the steps all losses share."""

@@ -1,0 +1,124 @@
+"""The few machine operations that Numba does not expose."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic
+
+_DOUBLE = ir.DoubleType()
+_WORD = ir.IntType(64)
+_GROUP = 4  # wider comparisons are packed into bits by slow shuffles
+_FLOAT, _INTEGER = types.float64, types.int64
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _emit_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return _call(builder, "llvm.fma.f64", _DOUBLE, a, b, c)
+
+
+def _typed(signature: Any, emit: Callable[..., Any]) -> tuple[Any, Callable[..., Any]]:
+    return signature, lambda context, builder, _, arguments: emit(builder, *arguments)
+
+
+def _fma(context: Any, a: Any, b: Any, c: Any) -> Any:
+    """The sum a·b + c with one rounding."""
+    return _typed(_FLOAT(_FLOAT, _FLOAT, _FLOAT), _emit_fma)
+
+
+def _smaller(context: Any, a: Any, b: Any) -> Any:
+    """The smaller of two numbers in one instruction; b if either is NaN."""
+    return _typed(
+        _FLOAT(_FLOAT, _FLOAT), lambda code, a, b: code.select(code.fcmp_ordered("<", a, b), a, b)
+    )
+
+
+def _larger(context: Any, a: Any, b: Any) -> Any:
+    """The larger of two numbers in one instruction; b if either is NaN."""
+    return _typed(
+        _FLOAT(_FLOAT, _FLOAT), lambda code, a, b: code.select(code.fcmp_ordered(">", a, b), a, b)
+    )
+
+
+def _bits_of(context: Any, x: Any) -> Any:
+    """The bit pattern of a float."""
+    return _typed(_INTEGER(_FLOAT), lambda builder, x: builder.bitcast(x, _WORD))
+
+
+def _from_bits(context: Any, bits: Any) -> Any:
+    """The float with this bit pattern."""
+    return _typed(_FLOAT(_INTEGER), lambda builder, bits: builder.bitcast(bits, _DOUBLE))
+
+
+def _lowest_bit(context: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a non-zero word."""
+    never_zero = ir.Constant(ir.IntType(1), 1)
+    return _typed(
+        types.uint64(_INTEGER),
+        lambda builder, word: _call(builder, "llvm.cttz.i64", _WORD, word, never_zero),
+    )
+
+
+def _count_bits(context: Any, word: Any) -> Any:
+    """The number of set bits."""
+    return _typed(
+        _INTEGER(_INTEGER), lambda builder, word: _call(builder, "llvm.ctpop.i64", _WORD, word)
+    )
+
+
+def _comparison(operator: str) -> Callable[[Any, int, float], int]:
+    """A word whose bit i says whether values[first + i] compares so with a threshold.
+
+    LLVM does not find this form in a loop, and what it finds instead is several times slower.
+    """
+    vector = ir.VectorType(_DOUBLE, _GROUP)
+
+    def compare(context: Any, values: Any, first: Any, threshold: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            data = context.make_array(values)(context, builder, arguments[0]).data
+            groups = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+            thresholds, word = vector(ir.Undefined), _WORD(0)
+            for lane in range(_GROUP):
+                thresholds = builder.insert_element(thresholds, arguments[2], _WORD(lane))
+            for group in range(64 // _GROUP):
+                lanes = builder.load(builder.gep(groups, [_WORD(group)]), align=8)
+                flags = builder.fcmp_ordered(operator, lanes, thresholds)
+                bits = builder.zext(builder.bitcast(flags, ir.IntType(_GROUP)), _WORD)
+                word = builder.or_(word, builder.shl(bits, _WORD(_GROUP * group)))
+            return word
+
+        return _INTEGER(values, _INTEGER, _FLOAT), emit
+
+    return cast("Callable[[Any, int, float], int]", intrinsic(compare))
+
+
+def _polynomial(context: Any, x: Any, coefficients: Any) -> Any:
+    """The sum of coefficients[n]·xⁿ by Estrin's scheme, whose chain of waits is short."""
+
+    def emit(builder: Any, power: Any, packed: Any) -> Any:
+        parts = [builder.extract_value(packed, n) for n in range(len(coefficients))]
+        while len(parts) > 1:
+            pairs = zip(parts[::2], parts[1::2], strict=False)
+            odd_one_out = parts[-1:] if len(parts) % 2 else []
+            parts = [_emit_fma(builder, high, power, low) for low, high in pairs] + odd_one_out
+            power = builder.fmul(power, power)
+        return parts[0]
+
+    return _typed(_FLOAT(_FLOAT, coefficients), emit)
+
+
+fma: Callable[[float, float, float], float] = intrinsic(_fma)
+smaller: Callable[[float, float], float] = intrinsic(_smaller)
+larger: Callable[[float, float], float] = intrinsic(_larger)
+bits_of: Callable[[float], int] = intrinsic(_bits_of)
+from_bits: Callable[[int], float] = intrinsic(_from_bits)
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+polynomial: Callable[[float, tuple[float, ...]], float] = intrinsic(_polynomial)
+count_bits: Callable[[int], int] = intrinsic(_count_bits)
+which_under, which_equal, which_over = map(_comparison, ("<", "==", ">"))

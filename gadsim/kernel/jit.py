@@ -1,0 +1,113 @@
+"""How gadsim compiles: late, once, without the GIL, and through a cache that cannot go stale."""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# NumPy's error model drops the zero test before each division, which would stop vectorisation.
+# There is no fastmath: every rounding is the one written, on every processor.
+_OPTIONS = {"error_model": "numpy"}
+_ENGINE_FOLDERS = ("kernel", "losses", "simulation")
+_lock = threading.RLock()
+
+
+def inline(function: Function) -> Function:
+    """Mark a scalar helper, which is pasted into the loops that call it."""
+    register_jitable(forceinline=True, **_OPTIONS)(function)
+    return function
+
+
+def subroutine(function: Function) -> Function:
+    """Mark a function that only compiled code calls."""
+    register_jitable(**_OPTIONS)(function)
+    return function
+
+
+@cache
+def source_digest() -> str:
+    """A hash of all the source that can affect a computed number."""
+    package = Path(__file__).parents[1]
+    digest = hashlib.sha256()
+    for folder in _ENGINE_FOLDERS:
+        for path in sorted((package / folder).glob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+class Compiled:
+    """An entry point into compiled code, built or loaded from disk on first use."""
+
+    def __init__(self, function: Callable[..., Any], signature: Any, *, on_disk: bool = True):
+        self._function = function
+        self._signature = signature
+        self._on_disk = on_disk
+        self._dispatcher: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Run the compiled function."""
+        return self.dispatcher(*arguments)
+
+    @property
+    def dispatcher(self) -> Any:
+        """Numba's object, which other compiled code accepts as a function pointer."""
+        if self._dispatcher is None:
+            with _lock, event.install_listener("numba:compile", _Announcer()):
+                if self._dispatcher is None:
+                    self._dispatcher = self._build()
+        return self._dispatcher
+
+    def _build(self) -> Any:
+        if self._on_disk:
+            try:
+                return self._jit(_renamed_for_cache(self._function), cache=True)
+            except Exception:  # No writable folder or a damaged entry; a real fault recurs below.
+                logging.getLogger("gadsim").debug("the disk cache is unusable", exc_info=True)
+        return self._jit(self._function, cache=False)
+
+    def _jit(self, function: Callable[..., Any], *, cache: bool) -> Any:
+        return numba.njit(self._signature, nogil=True, cache=cache, **_OPTIONS)(function)
+
+
+def compiled(signature: Any) -> Callable[[Callable[..., Any]], Compiled]:
+    """Make a function an entry point with this one signature."""
+    return lambda function: Compiled(function, signature)
+
+
+def _renamed_for_cache(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy whose name, and so its cache file, changes with the engine's source.
+
+    Numba watches only a function's own file and would miss a change to an inlined helper. The
+    enclosed functions are named too, so that kernels from one factory get a file each.
+    """
+    cells = function.__closure__ or ()
+    enclosed = [getattr(cell.cell_contents, "__name__", cell.cell_contents) for cell in cells]
+    tag = hashlib.sha256(f"{source_digest()}{enclosed}".encode()).hexdigest()[:12]
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy.__qualname__ = f"{function.__name__}_{tag}"
+    return copy
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the wait when the disk cache has missed."""
+
+    def on_start(self, _: object) -> None:
+        _announce_once()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@cache
+def _announce_once() -> None:
+    logging.getLogger("gadsim").info("compiling kernels, which takes a few seconds")

@@ -1,0 +1,54 @@
+"""Running a loss's kernel over the rows of a matrix of predictions."""
+
+from typing import Any
+
+from numba import types
+
+from gadsim.arrays import Floats
+from gadsim.kernel.block import (
+    BLOCK_TYPE,
+    EXPERTS_TYPE,
+    KERNEL_TYPE,
+    LANES,
+    MATRIX_TYPE,
+    WEIGHTS_TYPE,
+    Block,
+    load,
+    terms_of,
+)
+from gadsim.kernel.jit import compiled
+
+
+@compiled(
+    types.void(
+        KERNEL_TYPE,
+        BLOCK_TYPE,
+        EXPERTS_TYPE,
+        WEIGHTS_TYPE,
+        types.float64,
+        types.Array(types.float64, 1, "A", readonly=True),
+        MATRIX_TYPE,
+        types.float64[:, :],
+    )
+)
+def evaluate_rows(
+    kernel: Any,
+    block: Block,
+    experts: Floats,
+    weights: Floats,
+    epsilon: float,
+    y: Floats,
+    predictions: Floats,
+    terms: Floats,
+) -> None:
+    """Fill `terms`, of shape (10, n), for `predictions` of shape (n, K)."""
+    results = terms_of(block)
+    for start in range(0, len(y), LANES):
+        n_lanes = min(LANES, len(y) - start)
+        load(block, experts, weights, predictions, start)
+        for i in range(LANES):
+            block.y[i] = y[start + min(i, n_lanes - 1)]
+        kernel(block, experts, weights, 0.0, epsilon)
+        for term in range(len(terms)):
+            for i in range(n_lanes):
+                terms[term, start + i] = results[term, i]

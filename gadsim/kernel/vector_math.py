@@ -1,0 +1,91 @@
+"""Branch-free exp, log1p and atan, accurate to a few units in the last place.
+
+A call into the C library stops LLVM from vectorising the loop around it; these do not, and
+docs/performance.md gives the gain. Each reduces its argument to a short interval and evaluates a
+Chebyshev fit there, made with ``mpmath.chebyfit`` for the function named above its coefficients.
+"""
+
+import math
+
+from gadsim.kernel.intrinsics import bits_of, fma, from_bits, polynomial
+from gadsim.kernel.jit import inline
+
+# (exp(r) − 1 − r)/r² for |r| ≤ log(2)/2
+_EXP = (
+    0.5000000000000001,
+    0.16666666666666669,
+    0.041666666666624164,
+    0.008333333333330065,
+    0.0013888888917196719,
+    0.00019841269863040545,
+    2.4801521322368692e-05,
+    2.7557268480310024e-06,
+    2.7620075879983367e-07,
+    2.5100375832561234e-08,
+)
+# 2·(atanh(s)/s − 1)/s², in s², for |s| ≤ 3 − 2√2
+_ATANH = (
+    0.666666666666667,
+    0.39999999999899505,
+    0.28571428625975487,
+    0.2222221113479508,
+    0.18182889125261723,
+    0.15331721600556042,
+    0.14616449685043406,
+)
+# (atan(t)/t − 1)/t², in t², for |t| ≤ tan(π/8)
+_ATAN = (
+    -0.3333333333333325,
+    0.19999999999898407,
+    -0.1428571426609662,
+    0.11111109636534361,
+    -0.09090852557176049,
+    0.0769105515839315,
+    -0.06649613695291669,
+    0.05736332165907643,
+    -0.04483334622272886,
+    0.02275052699336167,
+)
+
+_LOG_2 = 0.6931471805599453
+_LOG_2_TAIL = 2.3190468138462996e-17
+_TAN_PI_8 = math.sqrt(2) - 1
+_BIAS = 1023
+_MANTISSA_BITS = 52
+# Adding this to a float leaves its nearest integer, plus the exponent's bias, in the low bits.
+_ROUNDER = 2.0**_MANTISSA_BITS + _BIAS
+_ROUNDER_BITS = (_BIAS + _MANTISSA_BITS) << _MANTISSA_BITS
+# Adding this to a float's bits carries into the exponent when the mantissa is √2 or more.
+_CARRY_AT_ROOT_2 = 0x3FF0000000000000 - 0x3FE6A09E667F3BCD
+
+
+@inline
+def exp(x: float) -> float:
+    """The exponential of x ≤ 709; results under 3e-308 are 0."""
+    rounded = fma(x, 1 / _LOG_2, _ROUNDER)
+    n = rounded - _ROUNDER
+    r = fma(n, -_LOG_2_TAIL, fma(n, -_LOG_2, x))
+    power_of_2 = from_bits(bits_of(rounded) << _MANTISSA_BITS)
+    result = fma(fma(r * r, polynomial(r, _EXP), r), power_of_2, power_of_2)
+    return 0.0 if x < -708.0 else result
+
+
+@inline
+def log1p(x: float) -> float:
+    """The logarithm of 1 + x for 0 ≤ x < 1e300, as n·log 2 + 2·atanh(s)."""
+    exponent = (bits_of(1.0 + x) + _CARRY_AT_ROOT_2) & (0x7FF << _MANTISSA_BITS)
+    power_of_2 = from_bits(exponent)
+    n = from_bits(_ROUNDER_BITS | (exponent >> _MANTISSA_BITS)) - _ROUNDER
+    s = (x - (power_of_2 - 1.0)) / (x + (power_of_2 + 1.0))
+    return fma(n, _LOG_2, s * fma(s * s, polynomial(s * s, _ATANH), 2.0))
+
+
+@inline
+def atan2(rise: float, run: float) -> float:
+    """The arctangent of rise/run for rise ≥ 0 and run > 0, from the nearest multiple of π/4."""
+    flat, steep = rise < _TAN_PI_8 * run, run < _TAN_PI_8 * rise
+    start = 0.0 if flat else math.pi / 2 if steep else math.pi / 4
+    above = rise if flat else -run if steep else rise - run
+    below = run if flat else rise if steep else rise + run
+    t = above / below
+    return start + fma(t * t * t, polynomial(t * t, _ATAN), t)

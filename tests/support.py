@@ -1,0 +1,45 @@
+"""Helpers for several test modules."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from gadsim.cli import main
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+
+
+def python(*arguments, cwd, env=None, **settings):
+    """Run Python as a user would, and require success."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | {"MPLBACKEND": "agg"} | (env or {}),
+        capture_output=True,
+        text=True,
+        check=False,
+        **settings,
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def command(capsys, *arguments):
+    """Run a command in this process, require success, and return what it printed."""
+    status = main([str(argument) for argument in arguments])
+    printed = capsys.readouterr()
+    assert status == 0, printed.err
+    return printed.out
+
+
+def refusal(capsys, *arguments):
+    """Run a command that must fail with status 2 and one line, and return that line."""
+    assert main([str(argument) for argument in arguments]) == 2
+    (line,) = (line for line in capsys.readouterr().err.splitlines() if "compiling" not in line)
+    return line
+
+
+def medians(table, index="mu"):
+    return table.pivot(index=index, columns="quantity", values="median")
