@@ -1,0 +1,29 @@
+"""Connecting joblib to a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import joblib
+
+from gadsim.checks import optional_module
+
+_PATIENCE = 4  # seconds
+
+
+@contextmanager
+def dask_cluster(address: str) -> Iterator[None]:
+    """Send joblib's tasks to the scheduler at this address."""
+    distributed = optional_module("distributed", "dask")
+    try:
+        client = distributed.Client(address, timeout=_PATIENCE)
+    except (OSError, ValueError) as error:
+        raise ValueError(
+            f"scheduler must be the address of a running Dask scheduler, got {address!r} ({error})"
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=2 * _PATIENCE)
+        except TimeoutError as error:
+            raise ValueError(f"scheduler must have a worker, got {address!r} with none") from error
+        with joblib.parallel_config(backend="dask"):
+            yield

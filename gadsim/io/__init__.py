@@ -1,0 +1,1 @@
+"""Reading files of predictions, and writing tables and figures."""

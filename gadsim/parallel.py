@@ -1,0 +1,80 @@
+"""Running tasks over joblib, with a progress bar."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import joblib
+from tqdm import tqdm
+
+from gadsim.checks import whole_number
+
+Result = TypeVar("Result")
+
+_MAX_JOBS = 4096
+
+
+class Workers:
+    """Threads, as the heavy work releases the GIL, unless `joblib.parallel_config` overrides."""
+
+    def __init__(self, n_jobs: Any):
+        backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+        if n_jobs is None:
+            n_jobs = joblib.parallel.get_active_backend()[1] or -1
+        self._n_jobs = whole_number("n_jobs", n_jobs, -_MAX_JOBS, _MAX_JOBS)
+        if not self._n_jobs:
+            raise ValueError("n_jobs must be a number of workers or -1 for all cores, got 0")
+        self._return_as = "generator_unordered" if backend.supports_return_generator else "list"
+        self.count = max(1, int(backend.effective_n_jobs(self._n_jobs)))
+
+    def run(
+        self, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
+    ) -> Iterator[tuple[int, Result]]:
+        """Call the function on each task's arguments; yield positions and results as they come."""
+        parallel = joblib.Parallel(
+            self._n_jobs, prefer="threads", return_as=self._return_as, batch_size=1
+        )
+        calls = (joblib.delayed(_numbered)(n, function, task) for n, task in enumerate(tasks))
+        results = parallel(calls)
+        try:
+            for result in results:  # noqa: UP028, as `yield from` would close it first
+                yield result
+        finally:
+            # After an error or Ctrl-C, joblib's warning about unused results is only noise.
+            with warnings.catch_warnings(action="ignore"):
+                getattr(results, "close", lambda: None)()
+
+    def map(
+        self,
+        function: Callable[..., Result],
+        tasks: Sequence[tuple[Any, ...]],
+        progress: bool | None,
+        unit: str,
+    ) -> list[Result]:
+        """The results of all the tasks, in order."""
+        results = {}
+        with progress_bar(progress, len(tasks), unit) as bar:
+            for position, result in self.run(function, tasks):
+                results[position] = result
+                bar.update()
+        return [results[position] for position in range(len(tasks))]
+
+
+def _numbered(position: int, function: Callable[..., Result], task: Any) -> tuple[int, Result]:
+    return position, function(*task)
+
+
+def progress_bar(progress: bool | None, total: int, unit: str) -> "tqdm[Any]":
+    """A bar on stderr. By default it appears only on a terminal, and only after a moment."""
+    if progress not in (None, True, False):
+        raise TypeError(f"progress must be True, False or None, got {progress!r}")
+    return tqdm(
+        total=total,
+        unit=f" {unit}",
+        unit_scale=total >= 10_000,
+        disable=None if progress is None else not progress,
+        delay=0 if progress else 1,
+        leave=bool(progress),
+        file=sys.stderr,
+    )

@@ -1,0 +1,1 @@
+"""The Monte Carlo study: a grid of settings, draws, exact medians, and running it all."""

@@ -1,0 +1,104 @@
+"""Drawing ensembles. A draw depends on the seed, the distribution, K and its position alone."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gadsim.arrays import Floats
+from gadsim.checks import number, one_of
+from gadsim.kernel.block import LANES
+
+# A family's position is part of its seed, so new ones go at the end.
+_FAMILIES = ("gaussian", "laplace", "uniform", "student-t")
+_DEFAULT_DEGREES = 5.0
+_VALUES_PER_CHUNK = 2**19
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A law of mean 0 and variance 1 for the experts' errors."""
+
+    name: str
+    family: str
+    degrees: float = _DEFAULT_DEGREES
+
+    @classmethod
+    def parse(cls, name: Any) -> "Distribution":
+        """Read a family's name, or "student-t:DF" for DF degrees of freedom."""
+        if not isinstance(name, str):
+            raise TypeError(f"distribution must be a name, got {name!r}")
+        if not name.startswith("student-t:"):
+            return cls(name, one_of("distribution", name, _FAMILIES))
+        try:
+            degrees = float(name.removeprefix("student-t:"))
+        except ValueError:
+            degrees = math.nan
+        if not 2 < degrees < math.inf:
+            raise ValueError(
+                "distribution 'student-t:DF' must have finite degrees of freedom DF greater than "
+                f"2, or it has no finite variance, got {name!r}"
+            )
+        return cls(f"student-t:{degrees:.15g}", "student-t", degrees)
+
+    def sample(self, random: np.random.Generator, shape: tuple[int, int], scale: float) -> Floats:
+        """Independent values with standard deviation `scale`."""
+        match self.family:
+            case "laplace":
+                return random.laplace(0.0, scale / math.sqrt(2), shape)
+            case "uniform":
+                return random.uniform(-scale * math.sqrt(3), scale * math.sqrt(3), shape)
+            case "student-t":
+                values = random.standard_t(self.degrees, shape)
+                scale *= math.sqrt(1 - 2 / self.degrees)
+            case _:
+                values = random.standard_normal(shape)
+        values *= scale
+        return values
+
+
+def checked_rho(rho: Any, K: int) -> float:
+    """A correlation that K experts can all have with each other."""
+    least = -1 / max(K - 1, 1)
+    if not least <= number("rho", rho) <= 1:
+        raise ValueError(
+            f"rho must be from {least:.6g} to 1 for K = {K}, as no correlation below "
+            f"-1/(K - 1) is possible, got {rho}"
+        )
+    return number("rho", rho)
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The errors of K experts: mean 0, variance `sigma2`, and correlation `rho` in each pair."""
+
+    K: int
+    sigma2: float
+    rho: float
+    distribution: Distribution
+    seed: int
+
+    @property
+    def chunk_size(self) -> int:
+        """The number of ensembles that come from one random stream."""
+        return LANES * max(1, _VALUES_PER_CHUNK // (LANES * self.K))
+
+    def chunks(self, start: int, stop: int) -> Iterator[Floats]:
+        """Ensembles `start` to `stop`, in arrays of shape (n, K); `start` must begin a chunk."""
+        size, family = self.chunk_size, _FAMILIES.index(self.distribution.family)
+        for first in range(start, stop, size):
+            stream = np.random.SeedSequence(self.seed, spawn_key=(family, self.K, first // size))
+            random = np.random.Generator(np.random.SFC64(stream))
+            shape = (min(size, stop - first), self.K)
+            yield self._correlated(self.distribution.sample(random, shape, math.sqrt(self.sigma2)))
+
+    def _correlated(self, errors: Floats) -> Floats:
+        if self.rho == 0 or self.K == 1:
+            return errors
+        mean = errors.mean(axis=1, keepdims=True)
+        errors -= mean
+        errors *= math.sqrt(1 - self.rho)
+        errors += mean * math.sqrt(max(0.0, 1 + (self.K - 1) * self.rho))
+        return errors
