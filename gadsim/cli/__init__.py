@@ -1,0 +1,57 @@
+"""The `gadsim` command: arguments in, library calls out."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+
+from gadsim.cli.parser import build_parser
+
+_MISTAKE, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        parser = build_parser()
+        options = parser.parse_args(arguments)
+        if options.command is None:
+            parser.print_help()
+            return 0
+        # A command's module, with its heavy imports, is loaded only now.
+        module, function = options.handler.split(":")
+        with _plain_messages():
+            getattr(import_module(f"gadsim.cli.{module}"), function)(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        _say("interrupted")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # quiet the final flush
+        return _BROKEN_PIPE
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        _say(f"error: {error or type(error).__name__}")
+        return _MISTAKE
+    return 0
+
+
+def _say(message: str) -> None:
+    print("gadsim:", *message.splitlines(), file=sys.stderr)
+
+
+@contextmanager
+def _plain_messages() -> Iterator[None]:
+    """Show the library's notes and warnings as single lines on stderr."""
+    logger, handler = logging.getLogger("gadsim"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("gadsim: %(message)s"))
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""Drawing tables. Nothing here computes a result."""

@@ -1,0 +1,36 @@
+"""Scaling: ratios of times."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import gadsim
+from benchmarks.timing import LOSSES, MU, N_SAMPLES, race
+
+
+def _job(**changes: Any) -> Callable[[], object]:
+    usual: dict[str, Any] = {"mu": MU, "n_samples": N_SAMPLES, "n_jobs": 1, "progress": False}
+    return partial(gadsim.simulate, **usual | changes)
+
+
+def _report(label: str, numerator: Callable[[], object], denominator: Callable[[], object]) -> None:
+    above, below = race(numerator, denominator)
+    print(f"{label:52}{above / below:6.2f}")
+
+
+def run() -> None:
+    """Workers, small ε, and ten times the work."""
+    jobs: dict[str, dict[str, Any]] = {
+        "the twelve cases as one grid": {"loss": LOSSES, "K": [3, 7]},
+        "one sweep of 1e6 samples": {"n_samples": 1e6},
+        "one cell of 3e7 samples": {"mu": 1, "n_samples": 3e7},
+    }
+    for label, job in jobs.items():
+        _report(f"one worker / two: {label}", _job(**job), _job(**job, n_jobs=2))
+    for epsilon in (0.01, 0.001):
+        _report(f"epsilon {epsilon} / epsilon 0.5", _job(epsilon=epsilon), _job())
+    _report("ten times the samples", _job(n_samples=10 * N_SAMPLES), _job())
+    _report("ten times K", _job(K=70), _job())
+    _report("ten times the grid", _job(sigma2=np.linspace(1, 3, 10)), _job())
