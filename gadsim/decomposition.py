@@ -46,18 +46,24 @@ class Scores:
 
     def terms(self) -> pd.DataFrame:
         """Every term for every instance."""
-        n, K = self.predictions.shape
-        active = slice(None) if self.weights.all() else np.flatnonzero(self.weights)
-        weights = self.weights[active]
-        kernel, memory = kernel_of(self.loss), allocate(len(weights))
-        terms = np.empty((len(TERMS), n))
-        for rows in inputs.slabs(n, min(K, 512)):
-            slab = np.require(self.predictions[rows, active], float, "A")
-            evaluate_rows(
-                kernel, *memory, weights, self.epsilon, self.y[rows], slab, terms[:, rows]
-            )
+        terms = compute_terms(self.loss, self.epsilon, self.y, self.predictions, self.weights)
         report_overflow(terms, lambda column: f"row {self.index[column]}")
         return pd.DataFrame(terms.T, index=self.index, columns=TERMS, copy=False)
+
+
+def compute_terms(
+    loss: LossDefinition, epsilon: float, y: Floats, predictions: Array, weights: Floats
+) -> Floats:
+    """The terms, of shape (10, n), for checked arguments."""
+    n, K = predictions.shape
+    active = slice(None) if weights.all() else np.flatnonzero(weights)
+    weights = weights[active]
+    kernel, memory = kernel_of(loss), allocate(len(weights))
+    terms = np.empty((len(TERMS), n))
+    for rows in inputs.slabs(n, min(K, 512)):
+        slab = np.require(predictions[rows, active], float, "A")
+        evaluate_rows(kernel, *memory, weights, epsilon, y[rows], slab, terms[:, rows])
+    return terms
 
 
 def report_overflow(terms: Floats, place_of: Callable[[int], str]) -> None:

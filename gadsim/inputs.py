@@ -1,7 +1,7 @@
 """Checks of array arguments: predictions, labels and weights. None is ever changed."""
 
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -98,6 +98,11 @@ def instance_index(n: int, **tables: Any) -> pd.Index:
 def expert_names(predictions: Any, n_experts: int) -> pd.Index:
     """The columns of a DataFrame, or else the experts' positions."""
     names = predictions.columns if isinstance(predictions, pd.DataFrame) else range(n_experts)
+    return named_experts(names)
+
+
+def named_experts(names: Iterable[Any]) -> pd.Index:
+    """The index of a table with a row for each expert."""
     return pd.Index(list(names), name="expert", tupleize_cols=False)
 
 
@@ -112,10 +117,15 @@ def margin_labels(y: Array, loss_name: str) -> Floats:
     return np.where(positive, 1.0, -1.0)
 
 
+def check_not_negative(name: str, values: Array) -> None:
+    """Refuse values below 0."""
+    if values.min() < 0:
+        raise ValueError(f"{name} must not be negative, got {values.min()}")
+
+
 def normalised(name: str, weights: Array) -> Floats:
     """Non-negative weights scaled to sum to 1 along their last axis."""
-    if weights.min() < 0:
-        raise ValueError(f"{name} must not be negative, got {weights.min()}")
+    check_not_negative(name, weights)
     largest = weights.max(axis=-1, keepdims=True).astype(float)
     if not largest.all():
         raise ValueError(f"{name} must not be all zero, got {reprlib.repr(weights.tolist())}")

@@ -16,10 +16,11 @@ _MAX_JOBS = 4096
 
 
 class Workers:
-    """Threads, as the heavy work releases the GIL, unless `joblib.parallel_config` overrides."""
+    """By default threads, as the kernels release the GIL. `joblib.parallel_config` overrides."""
 
-    def __init__(self, n_jobs: Any):
-        backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    def __init__(self, n_jobs: Any, prefer: str = "threads"):
+        self._prefer = prefer
+        backend, _ = joblib.parallel.get_active_backend(prefer=prefer)
         if n_jobs is None:
             n_jobs = joblib.parallel.get_active_backend()[1] or -1
         self._n_jobs = whole_number("n_jobs", n_jobs, -_MAX_JOBS, _MAX_JOBS)
@@ -33,7 +34,7 @@ class Workers:
     ) -> Iterator[tuple[int, Result]]:
         """Call the function on each task's arguments; yield positions and results as they come."""
         parallel = joblib.Parallel(
-            self._n_jobs, prefer="threads", return_as=self._return_as, batch_size=1
+            self._n_jobs, prefer=self._prefer, return_as=self._return_as, batch_size=1
         )
         calls = (joblib.delayed(_numbered)(n, function, task) for n, task in enumerate(tasks))
         results = parallel(calls)

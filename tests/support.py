@@ -1,9 +1,12 @@
 """Helpers for several test modules."""
 
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+
+import numpy as np
 
 from gadsim.cli import main
 
@@ -43,3 +46,11 @@ def refusal(capsys, *arguments):
 
 def medians(table, index="mu"):
     return table.pivot(index=index, columns="quantity", values="median")
+
+
+def peer(name):
+    """Another tool's inputs and results."""
+    path = DATA / "peers" / name
+    return dict(np.load(path.with_suffix(".npz"))), json.loads(
+        path.with_suffix(".json").read_text()
+    )

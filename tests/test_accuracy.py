@@ -131,7 +131,12 @@ def test_derivatives_match_numerical_ones(loss, derivative):
 
 @numba.njit
 def vector_functions(x):
-    return vector_math.exp(x), vector_math.log1p(abs(x)), vector_math.atan2(abs(x), 0.7)
+    return (
+        vector_math.exp(x),
+        vector_math.log1p(abs(x)),
+        vector_math.log(abs(x)),
+        vector_math.atan2(abs(x), 0.7),
+    )
 
 
 def test_vector_maths_is_within_three_ulps():
@@ -139,10 +144,10 @@ def test_vector_maths_is_within_three_ulps():
     points = [
         *random.uniform(-700, 700, 500),
         *random.normal(size=1500),
-        *10 ** random.uniform(-30, 0, 200),
+        *10 ** random.uniform(-320, 0, 400),
     ]
     for x in points:
         with mp.workdps(40):
-            exact = mp.exp(x), mp.log1p(abs(x)), mp.atan2(abs(x), 0.7)
+            exact = mp.exp(x), mp.log1p(abs(x)), mp.log(abs(x)), mp.atan2(abs(x), 0.7)
         for found, expected in zip(vector_functions(x), exact, strict=True):
             assert abs(found - expected) <= 3 * math.ulp(expected)

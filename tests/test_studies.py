@@ -8,7 +8,7 @@ from tests.support import ROOT, command, refusal
 @pytest.fixture
 def run(tmp_path, capsys):
     def run_study(name):
-        command(capsys, "study", name, "--out", tmp_path)
+        command(capsys, "study", name, "--out", tmp_path, "--n-jobs", 1)
         assert (tmp_path / f"study_{name}.png").stat().st_size > 10_000
         return pd.read_csv(tmp_path / f"study_{name}.csv")
 
@@ -43,3 +43,34 @@ def test_ensemble_size(run):
 def test_validity(run):
     closest = run("validity").set_index(["epsilon", "sigma2", "mu"]).closest
     assert (closest[0.5, 0.125, 1], closest[0.5, 0.125, 0]) == ("gad", "gb")
+
+
+@pytest.fixture
+def few_trials(monkeypatch):
+    monkeypatch.setattr("gadsim.studies.friedman._N_TRIALS", 8)
+
+
+@pytest.mark.usefixtures("few_trials")
+def test_bagging(run):
+    table = run("bagging").set_index(["learner", "K"])
+    fall = table.ensemble_variance.xs(1, level="K") - table.ensemble_variance.xs(64, level="K")
+    assert fall["tree"] > 10 * fall["linear"] > 0
+    largest = table.xs(64, level="K")
+    assert largest.out_of_bag_loss.to_numpy() == pytest.approx(
+        largest.true_loss.to_numpy(), rel=0.1
+    )
+
+
+@pytest.mark.usefixtures("few_trials")
+def test_random_forest(run):
+    table = run("random-forest")
+    assert table.correlation.is_monotonic_increasing
+    assert table.diversity.is_monotonic_decreasing
+    assert table.true_loss.to_numpy() == pytest.approx((table.wgt - table.diversity).to_numpy())
+
+
+def test_boosting(run):
+    table = run("boosting")
+    assert table.true_loss.between(table.gb, table.wgt).all()
+    last = table[table["round"] == 100]
+    assert last.gb.to_numpy() == pytest.approx(last.true_loss.to_numpy(), rel=0.001)

@@ -32,7 +32,9 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="gadsim",
         description="Why ensembles work: the Generalized Ambiguity Decomposition.",
-        epilog=_examples("curves --loss hinge --K 7", "figures", "sweep --help"),
+        epilog=_examples(
+            "curves --loss hinge --K 7", "figures", "analyze predictions.csv --target y"
+        ),
     )
     parser.add_argument("--version", action="version", version=f"gadsim {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
@@ -92,6 +94,48 @@ def build_parser() -> argparse.ArgumentParser:
     study.add_argument("name", nargs="?", metavar="NAME", help=", ".join(STUDIES))
     _add_running(study)
     _add_output(study, "figures")
+
+    tables = command(
+        "tables",
+        "studies:tables",
+        "Regenerate the paper's Tables I-III; the data sets are downloaded on first use.",
+        "",
+        "--data-dir uci --n-seeds 5 --out paper",
+    )
+    _option(tables, "--data-dir", None, "read the original files from here", metavar="DIR")
+    _option(tables, "--n-seeds", 20, "random splits", type=scalar, metavar="N")
+    _add_running(tables)
+    _add_output(tables, "results")
+
+    analyze = command(
+        "analyze",
+        "predictions:analyze_file",
+        "Explain an ensemble from a file with a column for each expert.",
+        "predictions.csv --target y --loss squared",
+        "scores.xlsx --target label --positive spam --experts 'tree_*' --out report",
+    )
+    _add_prediction_file(analyze)
+    _add_format(analyze)
+    _option(
+        analyze,
+        "--weights",
+        None,
+        "one for each expert, in the order used",
+        nargs="+",
+        type=scalar,
+        metavar="X",
+    )
+
+    select = command(
+        "select",
+        "predictions:select_from_file",
+        "Find the best weights for the experts in a file, and cross-validate them.",
+        "predictions.csv --target y --max-experts 5",
+    )
+    _add_prediction_file(select)
+    _option(select, "--max-experts", None, "the most to keep", type=scalar, metavar="N")
+    _option(select, "--n-folds", 5, "of the cross-validation", type=scalar, metavar="N")
+    _option(select, "--seed", 0, "the seed of the folds", type=scalar, metavar="N")
     return parser
 
 
@@ -146,6 +190,40 @@ def _add_running(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_output(parser: argparse.ArgumentParser, folder: str | None) -> None:
+def _add_prediction_file(parser: argparse.ArgumentParser) -> None:
+    losses = f"brier, cross-entropy, poisson, {_LOSSES} (default: one that fits)"
+    parser.add_argument(
+        "file", metavar="FILE", help="delimited text, Parquet, xlsx, or - for stdin"
+    )
+    _option(parser, "--target", "y", "the column of true values", metavar="NAME")
+    _option(parser, "--loss", None, losses, metavar="NAME")
+    _option(parser, "--epsilon", 0.5, "the loss's smoothing", type=scalar, metavar="X")
+    _option(
+        parser, "--smoothing", 0, "of probabilities, for cross-entropy", type=scalar, metavar="X"
+    )
+    reading = parser.add_argument_group("reading the file")
+    _option(
+        reading, "--experts", None, "their columns; * matches anything", nargs="+", metavar="NAME"
+    )
+    _option(reading, "--sample-weight", None, "the column of the rows' weights", metavar="NAME")
+    _option(reading, "--positive", None, "the label of the positive class", metavar="LABEL")
+    _option(
+        reading,
+        "--decimal",
+        None,
+        "the decimal mark, if it is in doubt",
+        choices=["point", "comma"],
+    )
+    _option(reading, "--sheet", None, "the sheet of a workbook", metavar="NAME")
+    reading.add_argument("--drop-missing", action="store_true", help="drop rows that lack a number")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    _option(parser, "--out", None, "a folder to write the results to", metavar="DIR")
+
+
+def _add_output(parser: argparse.ArgumentParser, folder: str) -> None:
     _option(parser, "--out", folder, "the folder to write to", metavar="DIR")
+    _add_format(parser)
+
+
+def _add_format(parser: argparse.ArgumentParser) -> None:
     _option(parser, "--format", ["png"], "of figures", nargs="+", choices=["png", "pdf", "svg"])

@@ -75,7 +75,7 @@ class Output:
 
     def __init__(self, options: Namespace, names_to: TextIO | None = None):
         self._folder = writable_folder("--out", options.out)
-        self._formats = list(dict.fromkeys(options.format))
+        self._formats = list(dict.fromkeys(getattr(options, "format", ())))
         self._names_to = names_to
         matplotlib.use("agg")
 

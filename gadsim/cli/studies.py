@@ -1,8 +1,8 @@
-"""The `study` command."""
+"""The commands `study` and `tables`."""
 
 from argparse import Namespace
 
-from gadsim.checks import checked_seed
+from gadsim.checks import checked_seed, optional_module, whole_number
 from gadsim.studies.catalogue import STUDIES, load_study
 
 
@@ -22,3 +22,26 @@ def study(options: Namespace) -> None:
     stem = file_stem(f"study_{options.name}", {"seed": seed}, {"seed": 0})
     output.table(stem, table)
     output.figure(stem, module.draw(table))
+
+
+def tables(options: Namespace) -> None:
+    """Regenerate the paper's tables."""
+    from gadsim.cli.shared import Output, cluster
+    from gadsim.parallel import Workers
+
+    output, first = Output(options), checked_seed(options.seed)
+    seeds = range(first, first + whole_number("--n-seeds", options.n_seeds, 1, 100_000))
+    optional_module("sklearn", "sklearn")
+    from gadsim.studies.datasets import load_datasets
+    from gadsim.studies.tables import describe_datasets, run_tables
+    from gadsim.studies.tables_report import as_latex, as_markdown, plot_against_paper, score
+
+    with cluster(options):
+        workers = Workers(options.n_jobs, prefer="processes")
+        datasets = load_datasets(options.data_dir)
+        table = run_tables(datasets, seeds, workers, options.progress)
+    output.table("tables", table)
+    output.text("tables.md", as_markdown(describe_datasets(datasets), table))
+    output.text("tables.tex", as_latex(describe_datasets(datasets), table))
+    output.figure("tables", plot_against_paper(table))
+    print(score(table))

@@ -16,7 +16,7 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NumPy's error model drops the zero test before each division, which would stop vectorisation.
-# There is no fastmath: every rounding is the one written, on every processor.
+# Without fastmath, every rounding is the one written.
 _OPTIONS = {"error_model": "numpy"}
 _ENGINE_FOLDERS = ("kernel", "losses", "simulation")
 _lock = threading.RLock()
@@ -31,6 +31,12 @@ def inline(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Mark a function that only compiled code calls."""
     register_jitable(**_OPTIONS)(function)
+    return function
+
+
+def reduction(function: Function) -> Function:
+    """Mark a helper whose sum may be taken in any order, which lets it become vector code."""
+    register_jitable(forceinline=True, fastmath={"reassoc"}, **_OPTIONS)(function)
     return function
 
 

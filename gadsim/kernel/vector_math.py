@@ -1,4 +1,4 @@
-"""Branch-free exp, log1p and atan, accurate to a few units in the last place.
+"""Branch-free exp, log, log1p and atan, accurate to a few units in the last place.
 
 A call into the C library stops LLVM from vectorising the loop around it; these do not, and
 docs/performance.md gives the gain. Each reduces its argument to a short interval and evaluates a
@@ -71,13 +71,27 @@ def exp(x: float) -> float:
 
 
 @inline
-def log1p(x: float) -> float:
-    """The logarithm of 1 + x for 0 ≤ x < 1e300, as n·log 2 + 2·atanh(s)."""
-    exponent = (bits_of(1.0 + x) + _CARRY_AT_ROOT_2) & (0x7FF << _MANTISSA_BITS)
+def _log_of_sum(x: float, offset: float) -> float:
+    """The logarithm of x + offset as n·log 2 + 2·atanh(s), without rounding that sum."""
+    exponent = (bits_of(x + offset) + _CARRY_AT_ROOT_2) & (0x7FF << _MANTISSA_BITS)
     power_of_2 = from_bits(exponent)
     n = from_bits(_ROUNDER_BITS | (exponent >> _MANTISSA_BITS)) - _ROUNDER
-    s = (x - (power_of_2 - 1.0)) / (x + (power_of_2 + 1.0))
+    s = (x - (power_of_2 - offset)) / (x + (power_of_2 + offset))
     return fma(n, _LOG_2, s * fma(s * s, polynomial(s * s, _ATANH), 2.0))
+
+
+@inline
+def log1p(x: float) -> float:
+    """The logarithm of 1 + x for 0 ≤ x < 1e300."""
+    return _log_of_sum(x, 1.0)
+
+
+@inline
+def log(x: float) -> float:
+    """The logarithm of 0 < x < 1e300, and otherwise NaN."""
+    is_tiny = x < 1e-300  # its exponent may be too low for the bits to show
+    result = _log_of_sum(x * 2.0**64 if is_tiny else x, 0.0) - (64 * _LOG_2 if is_tiny else 0.0)
+    return result if (x > 0.0) & (x < 1e300) else math.nan
 
 
 @inline

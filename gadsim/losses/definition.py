@@ -76,7 +76,9 @@ def evaluate(
     """The loss, or its first or second derivative in z, over arrays that broadcast."""
     labels, points = np.broadcast_arrays(np.asarray(y, float), np.asarray(z, float))
     result = np.empty(points.shape)
-    flat = [np.array(values, order="C").ravel() for values in (labels, points)]
+    flat = [np.require(values, requirements=["C", "A"]).ravel() for values in (labels, points)]
+    for values in flat:
+        values.flags.writeable = False
     loss._derivatives[derivative](*flat, epsilon, result.ravel())
     return result
 

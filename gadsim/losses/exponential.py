@@ -27,7 +27,8 @@ _SAFE_EXPONENT = 300.0
 @inline
 def exponential_value(y: float, z: float, epsilon: float) -> float:
     """exp(−yz), equation 79."""
-    return math.exp(-y * z)
+    root = exp(smaller(709.0, -0.5 * y * z))  # squared, it overflows and underflows as it should
+    return root * root
 
 
 @inline

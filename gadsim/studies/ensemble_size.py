@@ -18,7 +18,7 @@ def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
         _SIZES,
         mu=1,
         rho=[0, 0.2, 0.5],
-        n_samples=200_000,
+        n_samples=50_000,
         seed=seed,
         n_jobs=n_jobs,
         progress=progress,

@@ -1,0 +1,120 @@
+"""The commands that read a file of predictions: analyze and select."""
+
+import json
+import math
+import sys
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from gadsim.checks import checked_epsilon, listed
+from gadsim.cli.shared import Output, find_loss
+from gadsim.ensembles.analysis import analyze
+from gadsim.ensembles.display import printable
+from gadsim.ensembles.objective import OTHER_LOSSES
+from gadsim.ensembles.selection import select_weights
+from gadsim.io.predictions import Predictions, read_predictions
+from gadsim.losses.registry import resolve_loss
+
+_MOST_NAMED = 60
+
+
+def analyze_file(options: Namespace) -> None:
+    """Run `analyze`."""
+    output, data, arguments = _start(options)
+    result = analyze(**arguments, weights=options.weights)
+    details = {
+        "summary": result.summary,
+        "standard_errors": result.standard_errors,
+        "best_expert": result.best_expert,
+        "beats_best_expert": result.beats_best_expert,
+        "experts": result.experts,
+    }
+    _report(options, data, result, details)
+    if output:
+        summary = pd.DataFrame({"value": result.summary, "standard_error": result.standard_errors})
+        output.table("summary", summary.reset_index(names="quantity"))
+        output.table("experts", result.experts.reset_index())
+        output.table("instances", result.instances.reset_index())
+        output.figure("analysis", result.plot())
+
+
+def select_from_file(options: Namespace) -> None:
+    """Run `select`."""
+    output, data, arguments = _start(options)
+    result = select_weights(
+        **arguments, max_experts=options.max_experts, n_folds=options.n_folds, seed=options.seed
+    )
+    details = {
+        name: getattr(result, name) for name in ("weights", "comparison", "helps", "verdict")
+    }
+    _report(options, data, result, details)
+    if output:
+        output.table("weights", result.weights.reset_index())
+        output.table("comparison", result.comparison.reset_index())
+
+
+def _start(options: Namespace) -> tuple[Output | None, Predictions, dict[str, Any]]:
+    """Check what can be checked, read the file, and give the arguments that both commands share."""
+    output = None if options.out is None else Output(options, sys.stderr if options.json else None)
+    loss = options.loss and find_loss(options.loss)
+    if loss not in (None, *OTHER_LOSSES):
+        resolve_loss(loss, OTHER_LOSSES)
+    checked_epsilon(options.epsilon)
+    data = read_predictions(
+        options.file,
+        options.target,
+        experts=options.experts,
+        sample_weight=options.sample_weight,
+        positive=options.positive,
+        decimal={"point": ".", "comma": ","}.get(options.decimal),
+        sheet=options.sheet,
+        drop_missing=options.drop_missing,
+    )
+    return (
+        output,
+        data,
+        {
+            "y": data.y,
+            "predictions": data.experts,
+            "loss": loss,
+            "epsilon": options.epsilon,
+            "sample_weight": data.sample_weight,
+            "smoothing": options.smoothing,
+        },
+    )
+
+
+def _report(options: Namespace, data: Predictions, result: Any, details: dict[str, Any]) -> None:
+    if options.json:
+        read = {
+            "loss": result.loss,
+            "target": data.target,
+            "used": list(data.experts),
+            "left_out": dict(data.left_out),
+            "n_instances": len(data.y),
+            "n_dropped": data.n_dropped,
+        }
+        print(json.dumps(_plain_data(read | details), indent=2, allow_nan=False))
+        return
+    lines = [f"Target: {data.target}", f"Experts: {listed(data.experts, _MOST_NAMED)}"]
+    if data.left_out:
+        reasons = (f"{name} ({reason})" for name, reason in data.left_out)
+        lines.append(f"Left out: {listed(reasons, _MOST_NAMED)}")
+    if options.drop_missing:
+        lines.append(f"Dropped {data.n_dropped:,} of {data.n_dropped + len(data.y):,} rows")
+    text = "\n".join([*map(printable, lines), "", repr(result)])
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _plain_data(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become null and "inf"."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("index")
+    if isinstance(value, dict | pd.Series):
+        return {key: _plain_data(item) for key, item in value.items()}
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

@@ -1,0 +1,1 @@
+"""Real ensembles: their experts, analysis, bias and variance, measures and selection."""

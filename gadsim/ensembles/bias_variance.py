@@ -1,0 +1,166 @@
+"""Bias, variance and ambiguity, after Wood et al. (JMLR 24, 2023).
+
+Let L(axes) be the mean loss after combining along those axes by the loss's centroid. Then
+true_loss = L(experts), bias = L(trials), variance = L() − L(trials), ambiguity = L() − L(experts).
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from gadsim import inputs
+from gadsim.arrays import Array, Floats
+from gadsim.checks import one_of
+from gadsim.ensembles import labels
+from gadsim.ensembles.centroids import SMOOTH_TERMS
+from gadsim.ensembles.objective import one_hot, warn_of_probabilities
+from gadsim.ensembles.votes import zero_one_terms
+
+LOSSES = ("squared", "brier", "cross-entropy", "poisson", "logistic", "exponential", "zero-one")
+COLUMNS = ("true_loss", "bias", "variance", "ambiguity")
+_VALUES_PER_STRETCH = 2**19
+
+
+def bias_variance(
+    y: ArrayLike,
+    predictions: ArrayLike,
+    loss: str = "squared",
+    weights: ArrayLike | None = None,
+    smoothing: float = 0.0,
+) -> pd.DataFrame:
+    """Split an ensemble's expected loss exactly: true_loss = bias + variance − ambiguity.
+
+    Bias and variance are the experts' averages. Bias includes the noise in y. Experts are combined
+    by the loss's centroid: the mean, but the geometric mean for "cross-entropy" and "poisson" and
+    the plurality for "zero-one", where variance and ambiguity can be negative.
+
+    Parameters
+    ----------
+    y : array_like of shape (n,) or (n, outputs)
+        The true values; with a class axis, each class's position on it.
+    predictions : array_like of shape (trials, n, K) or (trials, n, K, classes or outputs)
+        Each trial is the ensemble trained afresh. Without a class axis a probability is P(y = 1).
+    loss : str, default "squared"
+        "squared", "brier", "cross-entropy", "poisson", "logistic", "exponential" or "zero-one".
+    weights : array_like of shape (K,) or (trials, K), optional
+        The experts' weights, equal by default.
+    smoothing : float, default 0.0
+        For "cross-entropy", the share of each probability to spread evenly over the classes.
+        It is required if any probability is 0, and the result then depends on it.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``true_loss``, ``bias``, ``variance`` and ``ambiguity`` for each instance.
+
+    Examples
+    --------
+    >>> import gadsim
+    >>> gadsim.bias_variance([0], [[[0, 2]], [[2, 4]]])
+       true_loss  bias  variance  ambiguity
+    0        5.0   5.0       1.0        1.0
+    """
+    loss = one_of("loss", loss, LOSSES)
+    smoothing = labels.checked_smoothing(smoothing, loss)
+    values = inputs.rectangular("predictions", predictions)
+    with_classes = [("trials", "n", "K", "classes")] * (loss in LOSSES[:3])
+    inputs.check_shape("predictions", values, ("trials", "n", "K"), *with_classes)
+    n_trials, n, K = values.shape[:3]
+    shares = _trial_weights(weights, n_trials, K)
+
+    if loss == "zero-one":
+        terms = _zero_one(inputs.per_instance("y", labels.class_labels("y", y), n), values, shares)
+    else:
+        values = values if values.dtype.kind in "biuf" else inputs.numeric("predictions", values)
+        terms = _smooth(inputs.numeric("y", y), values, loss, shares, smoothing)
+    # What is 0 by definition should not show rounding errors.
+    terms[2] *= n_trials > 1
+    terms[3] *= K > 1
+    return pd.DataFrame(terms.T + 0.0, inputs.instance_index(n, y=y), COLUMNS)
+
+
+def _trial_weights(weights: Any, n_trials: int, K: int) -> Floats:
+    if np.ndim(weights) < 2:
+        return np.tile(inputs.expert_weights(weights, pd.RangeIndex(K)), (n_trials, 1))
+    array = inputs.numeric("weights", weights)
+    if array.shape != (n_trials, K):
+        raise ValueError(f"weights must have shape ({K},) or {(n_trials, K)}, got {array.shape}")
+    return inputs.normalised("weights", array)
+
+
+def _stretches(values: Array) -> Iterator[slice]:
+    """Ranges of instances, each so small a part of the input that copies of it cost little."""
+    n = values.shape[1]
+    size = max(1, min(_VALUES_PER_STRETCH // values[:, 0].size, n // 64 + 16))
+    return (slice(start, start + size) for start in range(0, n, size))
+
+
+def _zero_one(y: Array, values: Array, weights: Floats) -> Floats:
+    terms = np.empty((4, len(y)))
+    labels.check_comparable(y, "predictions", labels.class_labels("predictions", values[0, :, 0]))
+    for rows in _stretches(values):
+        slab = labels.class_labels("predictions", values[:, rows])
+        terms[:, rows] = zero_one_terms(y[rows], slab, weights)
+    return terms
+
+
+def _smooth(y: Array, values: Array, loss: str, weights: Floats, smoothing: float) -> Floats:
+    n = values.shape[1]
+    if loss == "squared" and values.ndim == 4 and y.shape != values.shape[1::2]:
+        loss = "brier"
+    is_probability = loss in ("brier", "cross-entropy")
+    if is_probability:
+        targets = one_hot(y, values.shape[1:], loss)
+        # With a class axis, the pass itself notices probabilities that do not sum to 1.
+        if values.ndim == 3 and not (values.min() >= 0 and values.max() <= 1):
+            _check_predictions(values, loss)
+    else:
+        targets = (y if values.ndim == 4 else inputs.per_instance("y", y, n)[:, None]).astype(float)
+    if loss in ("logistic", "exponential"):
+        targets = inputs.margin_labels(targets, loss)
+        if labels.are_probabilities(values[0, :, 0]):
+            warn_of_probabilities(values, loss)
+    elif loss == "poisson":
+        inputs.check_not_negative("y", targets)
+
+    active: Any = slice(None)
+    if not weights.any(axis=0).all():
+        active = weights.any(axis=0)
+        inputs.numeric("predictions", values)  # the pass will not see them all
+    terms = np.empty((4, n))
+    for rows in _stretches(values):
+        slab = values[:, rows][:, :, active]
+        if slab.ndim == 3:
+            slab = labels.with_class_axis(slab) if is_probability else slab[..., None]
+        slab = labels.smoothed(slab, smoothing, slab.shape[3])
+        with np.errstate(all="ignore"):
+            terms[:, rows] = SMOOTH_TERMS[loss](targets[rows], slab, weights[:, active])
+    if not np.isfinite(terms).all():
+        _explain_failure(values, loss)
+    return np.maximum(terms, 0.0, out=terms)
+
+
+def _check_predictions(values: Array, loss: str) -> None:
+    inputs.numeric("predictions", values)
+    if loss in ("brier", "cross-entropy"):
+        for trial in values:
+            labels.check_probabilities(trial, loss)
+
+
+def _explain_failure(values: Array, loss: str) -> None:
+    """Find the bad input behind a term that is not finite. Looking first would double the time."""
+    _check_predictions(values, loss)
+    if loss == "cross-entropy":
+        raise ValueError(
+            "predictions must hold no probability of 0 for the cross-entropy loss, which takes "
+            "their logarithms; set smoothing, such as smoothing=1e-6, or use brier"
+        )
+    if loss == "poisson" and values.min() <= 0:
+        raise ValueError(f"predictions must be positive for the poisson loss, got {values.min()}")
+    raise ValueError(
+        f"predictions must keep the {loss} loss within float64, got values from {values.min():g} "
+        f"to {values.max():g}"
+    )

@@ -1,0 +1,119 @@
+"""The tables as Markdown, LaTeX and a plot, beside the paper's values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gadsim.plots.style import GREY, LINES, new_canvas, styled
+
+_LEVEL = 0.01
+_DATASETS = {
+    "magic": "MAGIC Gamma Telescope",
+    "pima": "Pima Indians Diabetes",
+    "abalone": "Abalone",
+    "parkinsons": "Parkinson's Telemonitoring",
+    "wine": "Wine Quality",
+}
+_CAPTIONS = {2: "Table II: three different learners", 3: "Table III: three bagged copies of one"}
+
+
+def n_within(table: pd.DataFrame, factor: float) -> int:
+    """How many cells lie within this factor of the paper's; 0 matches only 0."""
+    return int(table["error"].between(table["paper"] / factor, table["paper"] * factor).sum())
+
+
+def score(table: pd.DataFrame) -> str:
+    """How well the paper's tables are reproduced, in a sentence."""
+    return (
+        f"{n_within(table, 2)} of {len(table)} cells are within a factor 2 of the paper's, "
+        f"and {n_within(table, 3)} within a factor 3."
+    )
+
+
+def _explanation(table: pd.DataFrame) -> str:
+    return (
+        "Median relative error over the test half, as the median of "
+        f"{table['n_seeds'].max()} random "
+        "splits, with the paper's value in brackets. The last two columns give the p-value of a "
+        "one-sided paired test that GAD's errors are the smaller: the median over splits, against "
+        f"the harder rival. A star marks one below {_LEVEL}."
+    )
+
+
+def _texts(datasets: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each table's caption and its rows of text, the header first."""
+    described = [[_DATASETS[name], *map(str, rest)] for name, *rest in datasets.to_numpy().tolist()]
+    yield "Table I: the data sets", [["Data set", "Task", "Instances", "Features"], *described]
+    for number, part in table.groupby("table"):
+        rows = [["Loss", "Data set", "GAD", "WGT", "GB", "t-test", "Wilcoxon"]]
+        for (loss, name), cells in part.groupby(["loss", "dataset"], sort=False):
+            errors = [
+                f"{ours:.2g} ({theirs:.3g})"
+                for ours, theirs in cells[["error", "paper"]].to_numpy()
+            ]
+            tests = [f"{p:.1g}{'*' * (p < _LEVEL)}" for p in cells[["p_ttest", "p_wilcoxon"]].max()]
+            rows.append([loss, _DATASETS[name], *errors, *tests])
+        yield _CAPTIONS[number], rows
+
+
+def as_markdown(datasets: pd.DataFrame, table: pd.DataFrame) -> str:
+    """All three tables as one Markdown page."""
+    lines = ["# Tables I–III", "", _explanation(table), score(table)]
+    for caption, (header, *rows) in _texts(datasets, table):
+        lines += ["", f"## {caption}", ""]
+        lines += [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
+    return "\n".join(lines) + "\n"
+
+
+def as_latex(datasets: pd.DataFrame, table: pd.DataFrame) -> str:
+    """All three tables as LaTeX floats, for a document that loads booktabs."""
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for position, (caption, rows) in enumerate(_texts(datasets, table)):
+        header, *body = (" & ".join(row) + r" \\" for row in rows)
+        title = caption.partition(": ")[2].capitalize()
+        lines += [
+            r"\begin{table*}\centering\footnotesize",
+            rf"\caption{{{title}. {_explanation(table) if position else ''}}}",
+            rf"\begin{{tabular}}{{ll{'r' * (len(rows[0]) - 2)}}}",
+            *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{table*}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def plot_against_paper(table: pd.DataFrame) -> Any:
+    """Each cell against the paper's, with its quartiles over the splits."""
+    shown = table[table["paper"] > 0]
+    ends = np.array([shown[["paper", "error"]].min(axis=None) / 3, shown["paper"].max() * 3])
+    with styled():
+        canvas = new_canvas((7.4, 4.5), (1, 2), sharey=True)
+        axes = canvas.exactly(2)
+        for ax, (number, part) in zip(axes, shown.groupby("table"), strict=True):
+            ax.fill_between(
+                ends, ends / 2, ends * 2, color=GREY, alpha=0.15, lw=0, label="Within a factor 2"
+            )
+            ax.plot(ends, ends, color=GREY, linewidth=0.8)
+            for marker, (method, cells) in zip(
+                "os^", part.groupby("method", sort=False), strict=True
+            ):
+                bars = [cells["error"] - cells["error_q25"], cells["error_q75"] - cells["error"]]
+                label, colour, *_ = LINES[method]
+                ax.errorbar(
+                    cells["paper"],
+                    cells["error"],
+                    bars,
+                    fmt=marker,
+                    ms=4,
+                    color=colour,
+                    label=label,
+                )
+            ax.set(xscale="log", yscale="log", xlim=ends, ylim=ends, title=_CAPTIONS[number])
+            ax.set_xlabel("The paper's relative error")
+        axes[0].set_ylabel("Ours, with quartiles over the splits")
+        title = (
+            f"{score(table)}\n{len(table) - len(shown)} of them are exact zeros, and are not drawn."
+        )
+        return canvas.finish(title, ax.get_legend_handles_labels()[0])
