@@ -104,16 +104,9 @@ def test_one_long_cell_resumes_part_way(tmp_path, scanned, monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_a_stopped_command_leaves_usable_work(tmp_path, scanned, how):
-    flags = "sweep --K 3:900:300 --mu 0 --sigma2 2 --epsilon 0.5 --n-samples 1e5 --cache kept"
+    flags = "--K 90 --mu 0 --sigma2 2:999:998 --epsilon 0.5 --n-samples 1e5 --n-jobs 2 --cache kept"
     with subprocess.Popen(
-        [
-            sys.executable,
-            "-m",
-            "gadsim",
-            *flags.split(),
-            "--n-jobs",
-            "1" if how == "SIGKILL" else "2",
-        ],
+        [sys.executable, "-m", "gadsim", "sweep", *flags.split()],
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,
@@ -128,9 +121,9 @@ def test_a_stopped_command_leaves_usable_work(tmp_path, scanned, how):
         assert messages.endswith("gadsim: interrupted\n")
         assert "Traceback" not in messages
     assert not (tmp_path / "results").exists()
-    resumed = gadsim.simulate(K=3, mu=0, n_samples=1e5, cache=tmp_path / "kept")
+    resumed = gadsim.simulate(K=90, mu=0, n_samples=1e5, cache=tmp_path / "kept")
     assert not scanned
-    pd.testing.assert_frame_equal(resumed, gadsim.simulate(K=3, mu=0, n_samples=1e5))
+    pd.testing.assert_frame_equal(resumed, gadsim.simulate(K=90, mu=0, n_samples=1e5))
 
 
 def test_compiled_code_is_cached_never_stale_and_optional(tmp_path):

@@ -66,7 +66,11 @@ def check_probabilities(values: Array, loss_name: str) -> None:
 
 def with_class_axis(probabilities: Array) -> Floats:
     """P(y = 1) as the probabilities of two classes."""
-    return np.stack([1.0 - probabilities, probabilities], axis=-1, dtype=float)
+    # Each class has whole rows in memory, which is several times faster than interleaving them.
+    both = np.moveaxis(np.empty((*probabilities.shape[:-1], 2, probabilities.shape[-1])), -2, -1)
+    np.subtract(1.0, probabilities, out=both[..., 0], dtype=float)
+    both[..., 1] = probabilities
+    return both
 
 
 def checked_smoothing(smoothing: Any, loss_name: str) -> float:

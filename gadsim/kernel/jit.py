@@ -35,7 +35,7 @@ def subroutine(function: Function) -> Function:
 
 
 def reduction(function: Function) -> Function:
-    """Mark a helper whose sum may be taken in any order, which lets it become vector code."""
+    """Mark a helper whose additions may be reordered, which lets a sum become vector code."""
     register_jitable(forceinline=True, fastmath={"reassoc"}, **_OPTIONS)(function)
     return function
 
