@@ -177,7 +177,7 @@ def _cross_entropy_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
 
     def loss_of(z: Floats) -> Floats:
         # Logarithms of probabilities are at most 0, so their exponentials cannot overflow.
-        return y * (np.log(np.exp(z).sum(axis=1, keepdims=True)) - z)
+        return np.asarray(y * (np.log(np.exp(z).sum(axis=1, keepdims=True)) - z))
 
     return _from_members(members, *means.losses(loss_of))
 
