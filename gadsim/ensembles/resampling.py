@@ -80,7 +80,8 @@ def bias_variance_model(
     Returns
     -------
     pandas.DataFrame
-        As from `bias_variance`. With a `parameter`, its value is the first level of the index.
+        As from `bias_variance`. With a `parameter`, its value is the first level of the index,
+        as text unless all the values are numbers.
 
     Examples
     --------

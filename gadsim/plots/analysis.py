@@ -27,7 +27,7 @@ def plot_analysis(
 ) -> Any:
     """Draw the three panels of `Analysis.plot`."""
     with styled():
-        canvas = Canvas(ax, fig, (11.5, 3.9), (1, 3), width_ratios=[1, 1.1, 1.05])
+        canvas = Canvas(ax, fig, (11.5, 3.9), (1, 3), width_ratios=[0.9, 1.1, 1.05])
         left, middle, right = canvas.exactly(3)
         _decomposition(left, summary, errors)
         _contributions(middle, experts, summary["true_loss"])
@@ -43,27 +43,28 @@ def _name(name: object) -> str:
 def _decomposition(ax: Axes, summary: pd.Series, errors: pd.Series) -> None:
     bars = {
         "wgt": ("Weighted\nexperts", LINES["wgt"].color),
-        "ambiguity": ("less\nambiguity", LINES["ambiguity"].color),
+        "ambiguity": ("less the\nambiguity", LINES["ambiguity"].color),
         "true_loss": ("is the\nensemble", "0.25"),
         "gad": ("GAD's\nestimate", LINES["gad"].color),
         "best_expert_loss": ("Best\nexpert", BLUE),
     }
     names = [name for name in bars if name in summary]
     finite = summary.where(np.isfinite(summary), 0.0)
-    drawn = ax.bar(
+    drawn = ax.barh(
         [bars[name][0] for name in names],
         finite[names],
-        bottom=[finite["true_loss"] if name == "ambiguity" else 0 for name in names],
-        yerr=errors[names].fillna(0),
+        left=[finite["true_loss"] if name == "ambiguity" else 0 for name in names],
+        xerr=errors[names].fillna(0),
         color=[bars[name][1] for name in names],
         error_kw={"ecolor": GREY, "linewidth": 1},
     )
     ax.bar_label(drawn, [f"{summary[name]:.4g}" for name in names], padding=2, fontsize=8)
     ax.use_sticky_edges = False
-    ax.margins(y=0.1)
-    ax.set_ylim(bottom=None if finite[names].min() < 0 else 0)
-    ax.set(title="Where the loss comes from", ylabel="Mean loss ± standard error")
-    ax.grid(False, axis="x")
+    ax.margins(x=0.2)
+    ax.invert_yaxis()
+    ax.set_xlim(left=None if finite[names].min() < 0 else 0)
+    ax.set(title="Where the loss comes from", xlabel="Mean loss ± standard error")
+    ax.grid(False, axis="y")
 
 
 def _contributions(ax: Axes, experts: pd.DataFrame, true_loss: float) -> None:

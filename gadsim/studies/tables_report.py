@@ -34,12 +34,15 @@ def score(table: pd.DataFrame) -> str:
 
 def _explanation(table: pd.DataFrame) -> str:
     return (
-        "Median relative error over the test half, as the median of "
-        f"{table['n_seeds'].max()} random "
-        "splits, with the paper's value in brackets. The last two columns give the p-value of a "
+        f"Median relative error over the test half, as the median of {table['n_seeds'].max()} "
+        "random splits, with the paper's value in brackets. The last two columns give p for a "
         "one-sided paired test that GAD's errors are the smaller: the median over splits, against "
         f"the harder rival. A star marks one below {_LEVEL}."
     )
+
+
+def _p_value(p: float) -> str:
+    return ("under 1e-300" if p < 1e-300 else f"{p:.1g}") + "*" * bool(p < _LEVEL)
 
 
 def _texts(datasets: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[str, list[list[str]]]]:
@@ -53,7 +56,7 @@ def _texts(datasets: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[str, l
                 f"{ours:.2g} ({theirs:.3g})"
                 for ours, theirs in cells[["error", "paper"]].to_numpy()
             ]
-            tests = [f"{p:.1g}{'*' * (p < _LEVEL)}" for p in cells[["p_ttest", "p_wilcoxon"]].max()]
+            tests = map(_p_value, cells[["p_ttest", "p_wilcoxon"]].max())
             rows.append([loss, _DATASETS[name], *errors, *tests])
         yield _CAPTIONS[number], rows
 
