@@ -4,6 +4,7 @@ A task carries settings, never draws, and lasts a fraction of a second, so that 
 and a lost worker costs little. Order statistics are exact, so no cut can change a result.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -100,8 +101,12 @@ class Runner:
         for batch in batches:
             fitting = math.ceil(min(share, _TASK_WORK) / self._cell_work(batch.curve))
             parts += _split(batch, min(fitting, _MOST_SHARING))
-        # Longest first, so that no worker is left with a long task at the end.
+        # Longest first and the last ones halved, so that the workers finish together.
         parts.sort(key=self._work, reverse=True)
+        if 1 < (count := self._workers.count) < len(parts):
+            parts[-count:] = [
+                half for last in parts[-count:] for half in _split(last, (len(last.mu) + 1) // 2)
+            ]
         tasks = _pack(parts, self._work, min(share / 4, _SMALL_TASK_WORK))
         for position, results in self._workers.run(_solve, [(task, self._n) for task in tasks]):
             for batch, statistics in zip(tasks[position], results, strict=True):
@@ -165,8 +170,8 @@ class Runner:
         longest = _TASK_WORK / 2 / (_sample_work(batch.curve) * (len(batch.mu) + drawing))
         n_pieces = self._workers.count * math.ceil(stop / longest / self._workers.count)
         chunk = batch.curve.noise.chunk_size
-        size = chunk * math.ceil(stop / n_pieces / chunk)
-        return [(start, min(start + size, stop)) for start in range(0, stop, size)]
+        starts = {chunk * round(n * stop / n_pieces / chunk) for n in range(n_pieces)}
+        return list(itertools.pairwise(sorted({min(start, stop) for start in starts} | {stop})))
 
     def _tallies(
         self, tasks: Sequence[tuple[Batch, Brackets, int, int]]

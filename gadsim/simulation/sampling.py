@@ -14,7 +14,7 @@ from gadsim.kernel.block import LANES
 # A family's position is part of its seed, so new ones go at the end.
 _FAMILIES = ("gaussian", "laplace", "uniform", "student-t")
 _DEFAULT_DEGREES = 5.0
-_VALUES_PER_CHUNK = 2**19
+_VALUES_PER_CHUNK = 2**16
 
 
 @dataclass(frozen=True)

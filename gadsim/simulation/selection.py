@@ -1,6 +1,7 @@
 """Finding a few order statistics in each of many rows, in one call without the GIL.
 
-NumPy's partition, called row by row, takes 1.4 times as long and makes threads queue for the GIL.
+NumPy's partition must be called row by row, so threads queue for the GIL. With it the paper's grid
+took 1.35 times as long on one worker, and 2.4 times on two.
 """
 
 import numpy as np

@@ -16,7 +16,7 @@ def _job(**changes: Any) -> Callable[[], object]:
 
 
 def _report(label: str, numerator: Callable[[], object], denominator: Callable[[], object]) -> None:
-    above, below = race(numerator, denominator)
+    above, below = race(numerator, denominator, rounds=9)
     print(f"{label:52}{above / below:6.2f}")
 
 
