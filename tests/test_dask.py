@@ -1,3 +1,4 @@
+import logging
 import os
 import signal
 import socket
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 import gadsim
-from gadsim import cluster
+from gadsim.cli import cluster
 from tests.support import command, refusal
 from tests.test_custom_loss import log_cosh
 
@@ -54,6 +55,15 @@ def test_the_scheduler_flag(client, tmp_path, capsys):
     assert n_executed(client) > before
     table = pd.read_csv(next(tmp_path.glob("*.csv")))
     assert table["median"][0] == pytest.approx(gadsim.simulate(K=3, mu=-4)["median"][0], 1e-14)
+
+
+def test_ctrl_c_silences_the_complaints_of_a_closing_client(client):
+    try:
+        with pytest.raises(KeyboardInterrupt), cluster.dask_cluster(client.scheduler.address):
+            raise KeyboardInterrupt
+        assert not logging.getLogger("distributed.client").isEnabledFor(logging.ERROR)
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def test_a_worker_is_killed_mid_run(client):

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 import matplotlib
 import pandas as pd
 
-from gadsim.cluster import dask_cluster
+from gadsim.cli.cluster import dask_cluster
 from gadsim.io.output import writable_folder, write_csv, write_figure, write_text
 
 _LONGEST_VALUE = 32

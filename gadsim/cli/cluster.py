@@ -1,5 +1,6 @@
 """Connecting joblib to a Dask cluster."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,5 +26,10 @@ def dask_cluster(address: str) -> Iterator[None]:
             client.wait_for_workers(1, timeout=2 * _PATIENCE)
         except TimeoutError as error:
             raise ValueError(f"scheduler must have a worker, got {address!r} with none") from error
-        with joblib.parallel_config(backend="dask"):
-            yield
+        try:
+            with joblib.parallel_config(backend="dask"):
+                yield
+        except KeyboardInterrupt:
+            # Dask would log a traceback for each result still in flight when the client closes.
+            logging.disable(logging.ERROR)
+            raise
