@@ -77,11 +77,13 @@ def test_a_wild_expert_an_offset_and_a_tiny_scale_do_no_harm():
     for scale, offset in ((1, 1e7), (1e-12, 0), (1e12, 0)):
         found = gadsim.select_weights(scale * y + offset, scale * predictions + offset).weights
         np.testing.assert_allclose(found, expected, atol=1e-6)
-    wild = np.c_[predictions, 1e9 * np.random.default_rng(1).normal(size=200)]
-    losses = [
-        gadsim.select_weights(y, one).comparison.loss["selected"] for one in (predictions, wild)
-    ]
-    assert losses[1] <= losses[0]
+    # Noise that points along the residuals can only hurt; the opposite noise helps a little.
+    residuals, noise = predictions @ expected - y, 1e9 * np.random.default_rng(1).normal(size=200)
+    noise *= np.sign(noise @ residuals)
+    hurting, helping = (gadsim.select_weights(y, np.c_[predictions, z]) for z in (noise, -noise))
+    np.testing.assert_allclose(hurting.weights, [*expected, 0], atol=1e-6)
+    assert hurting.weights.iloc[-1] == 0
+    assert helping.comparison.loss["selected"] < np.mean(residuals**2)
 
 
 def test_cross_entropy_with_classes_and_zeros():
