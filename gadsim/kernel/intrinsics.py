@@ -10,7 +10,6 @@ from numba.extending import intrinsic
 
 _DOUBLE = ir.DoubleType()
 _WORD = ir.IntType(64)
-_GROUP = 4  # wider comparisons are packed into bits by slow shuffles
 _FLOAT, _INTEGER = types.float64, types.int64
 
 
@@ -77,20 +76,22 @@ def _comparison(operator: str) -> Callable[[Any, int, float], int]:
 
     LLVM does not find this form in a loop, and what it finds instead is several times slower.
     """
-    vector = ir.VectorType(_DOUBLE, _GROUP)
 
     def compare(context: Any, values: Any, first: Any, threshold: Any) -> Any:
         def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            # Without AVX-512's mask registers, wide comparisons are packed by slow shuffles.
+            width = 64 if "+avx512f" in context.codegen().magic_tuple()[-1] else 4
+            vector = ir.VectorType(_DOUBLE, width)
             data = context.make_array(values)(context, builder, arguments[0]).data
             groups = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
             thresholds, word = vector(ir.Undefined), _WORD(0)
-            for lane in range(_GROUP):
+            for lane in range(width):
                 thresholds = builder.insert_element(thresholds, arguments[2], _WORD(lane))
-            for group in range(64 // _GROUP):
+            for group in range(64 // width):
                 lanes = builder.load(builder.gep(groups, [_WORD(group)]), align=8)
                 flags = builder.fcmp_ordered(operator, lanes, thresholds)
-                bits = builder.zext(builder.bitcast(flags, ir.IntType(_GROUP)), _WORD)
-                word = builder.or_(word, builder.shl(bits, _WORD(_GROUP * group)))
+                bits = builder.zext(builder.bitcast(flags, ir.IntType(width)), _WORD)
+                word = builder.or_(word, builder.shl(bits, _WORD(width * group)))
             return word
 
         return _INTEGER(values, _INTEGER, _FLOAT), emit
@@ -99,16 +100,17 @@ def _comparison(operator: str) -> Callable[[Any, int, float], int]:
 
 
 def _polynomial(context: Any, x: Any, coefficients: Any) -> Any:
-    """The sum of coefficients[n]·xⁿ by Estrin's scheme, whose chain of waits is short."""
+    """The sum of coefficients[n]·xⁿ by Horner's rule in x², which halves the chain of waits."""
 
-    def emit(builder: Any, power: Any, packed: Any) -> Any:
+    def emit(builder: Any, x: Any, packed: Any) -> Any:
         parts = [builder.extract_value(packed, n) for n in range(len(coefficients))]
-        while len(parts) > 1:
-            pairs = zip(parts[::2], parts[1::2], strict=False)
-            odd_one_out = parts[-1:] if len(parts) % 2 else []
-            parts = [_emit_fma(builder, high, power, low) for low, high in pairs] + odd_one_out
-            power = builder.fmul(power, power)
-        return parts[0]
+        pairs = zip(parts[::2], parts[1::2], strict=False)
+        odd_one_out = parts[-1:] if len(parts) % 2 else []
+        *lower, total = [_emit_fma(builder, high, x, low) for low, high in pairs] + odd_one_out
+        square = builder.fmul(x, x)
+        for part in reversed(lower):
+            total = _emit_fma(builder, total, square, part)
+        return total
 
     return _typed(_FLOAT(_FLOAT, coefficients), emit)
 

@@ -60,8 +60,8 @@ def _diversity_exponent(block: Block, i: int, shift: float) -> float:
 def _set_spread(block: Block, experts: Floats, weights: Floats, shift: float) -> None:
     """Set `spread` to the bracket over f², in units of the largest l(f, f_k)."""
     for i in range(LANES):
-        f = mean(block, i, shift)
-        anchor = block.lowest[i] if f > 0.0 else block.highest[i]
+        f, low, high = mean(block, i, shift), block.lowest[i], block.highest[i]
+        anchor = low if f > 0.0 else high
         block.base[i], block.slope[i], block.anchor[i] = TAIL, -f, anchor
         block.at_mean[i] = f * from_mean(block, i, anchor)
         block.spread[i] = 0.0
@@ -69,8 +69,10 @@ def _set_spread(block: Block, experts: Floats, weights: Floats, shift: float) ->
     for k in range(len(weights)):
         weight = weights[k]
         for i in range(LANES):
-            term = exp(block.slope[i] * (experts[k, i] - block.anchor[i]))
-            block.spread[i] = fma(weight, term, block.spread[i])
+            block.small[i] = block.slope[i] * (experts[k, i] - block.anchor[i])
+        exponentiate(block.small)
+        for i in range(LANES):
+            block.spread[i] = fma(weight, block.small[i], block.spread[i])
 
     n_cancelled = 0
     for i in range(LANES):

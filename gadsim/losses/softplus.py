@@ -71,8 +71,11 @@ def _mean_softplus(block: Block, experts: Floats, weights: Floats) -> None:
         weight = weights[k]
         for i in range(LANES):
             t = fma(block.slope[i], experts[k, i] - block.anchor[i], block.base[i])
-            small = exp(-abs(t))
+            block.small[i] = -abs(t)
             block.spread[i] = fma(weight, larger(0.0, t), block.spread[i])
+        exponentiate(block.small)
+        for i in range(LANES):
+            small = block.small[i]
             block.product[i] = fma(block.product[i], small, block.product[i] + small)
         if k + 1 == len(weights) or weights[k + 1] != weight or (k + 1) % _LONGEST_PRODUCT == 0:
             take_log1p(block.product)

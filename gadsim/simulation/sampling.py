@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from gadsim.arrays import Floats
 from gadsim.checks import number, one_of
 from gadsim.kernel.block import LANES
+from gadsim.kernel.jit import compiled
 
 # A family's position is part of its seed, so new ones go at the end.
 _FAMILIES = ("gaussian", "laplace", "uniform", "student-t")
@@ -51,12 +53,19 @@ class Distribution:
             case "uniform":
                 return random.uniform(-scale * math.sqrt(3), scale * math.sqrt(3), shape)
             case "student-t":
-                values = random.standard_t(self.degrees, shape)
                 scale *= math.sqrt(1 - 2 / self.degrees)
+                return scale * random.standard_t(self.degrees, shape)
             case _:
-                values = random.standard_normal(shape)
-        values *= scale
-        return values
+                values = np.empty(shape)
+                _fill_gaussian(random, scale, values.ravel())
+                return values
+
+
+@compiled(types.void(types.npy_rng, types.float64, types.float64[::1]))
+def _fill_gaussian(random: np.random.Generator, scale: float, values: Floats) -> None:
+    """Numba's build of NumPy's sampler gives the same numbers in under half the time."""
+    for i in range(len(values)):
+        values[i] = scale * random.standard_normal()
 
 
 def checked_rho(rho: Any, K: int) -> float:
