@@ -94,7 +94,7 @@ def _trial_weights(weights: Any, n_trials: int, K: int) -> Floats:
 def _stretches(values: Array) -> Iterator[slice]:
     """Ranges of instances, each so small a part of the input that copies of it cost little."""
     n = values.shape[1]
-    size = max(1, min(_VALUES_PER_STRETCH // values[:, 0].size, n // 64 + 16))
+    size = max(1, min(_VALUES_PER_STRETCH // values[:, 0].size, n // 32 + 16))
     return (slice(start, start + size) for start in range(0, n, size))
 
 

@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import as_strided
 from gadsim.arrays import Array, Floats
 from gadsim.ensembles.labels import SUM_TOLERANCE
 from gadsim.kernel.block import MATRIX_TYPE
+from gadsim.kernel.intrinsics import prefetch
 from gadsim.kernel.jit import Compiled, inline, reduction
 from gadsim.kernel.vector_math import log
 from gadsim.losses.definition import LossDefinition, evaluate
@@ -25,7 +26,8 @@ Link: TypeAlias = Callable[[float, float], tuple[float, float]]
 Terms: TypeAlias = tuple[Floats, Floats, Floats, Floats]  # true loss, bias, variance, ambiguity
 SlabFunction: TypeAlias = Callable[[Floats, Array, Floats], Terms]
 
-_TILE = 1024  # values summed over all trials at a time, so that the sums stay in the fastest cache
+_CACHE_LINE = 8  # values
+_TILE = 512  # values summed over all trials at a time, so that the sums stay in the fastest cache
 
 
 @inline
@@ -72,7 +74,12 @@ def _accumulator(link: Link) -> Compiled:
             rows = range(first, min(first + height, n_rows))
             for trial in range(n_trials):
                 own = as_strided(values[trial], (n_rows, K), (8 * K, 8))
+                # The processor cannot foresee the jump to the next trial, or to the next tile.
+                upcoming = (trial + 1) * values.strides[0] // 8
+                upcoming = upcoming if trial + 1 < n_trials else height * K
                 for i in rows:
+                    for k in range(0, K, _CACHE_LINE):
+                        prefetch(values, upcoming + i * K + k)
                     origin, mean = reference[i], 0.0
                     for k in range(K):
                         z, second = link(origin, own[i, k])

@@ -71,6 +71,20 @@ def _count_bits(context: Any, word: Any) -> Any:
     )
 
 
+def _prefetch(context: Any, values: Any, position: Any) -> Any:
+    """Start to load the value so many places into an array's memory. No position can fault."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        to_read, into_all_caches, as_data = map(ir.IntType(32), (0, 3, 1))
+        _call(
+            builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, into_all_caches, as_data
+        )
+
+    return types.void(values, _INTEGER), emit
+
+
 def _comparison(operator: str) -> Callable[[Any, int, float], int]:
     """A word whose bit i says whether values[first + i] compares so with a threshold.
 
@@ -123,4 +137,5 @@ from_bits: Callable[[int], float] = intrinsic(_from_bits)
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 polynomial: Callable[[float, tuple[float, ...]], float] = intrinsic(_polynomial)
 count_bits: Callable[[int], int] = intrinsic(_count_bits)
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
 which_under, which_equal, which_over = map(_comparison, ("<", "==", ">"))

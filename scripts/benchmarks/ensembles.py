@@ -55,7 +55,7 @@ def _bias_variance(random: np.random.Generator) -> None:
     for loss, (truth, predictions, plain) in cases.items():
         ours = partial(gadsim.bias_variance, truth, predictions, loss)
         np.testing.assert_allclose(ours(), plain(), atol=1e-10)
-        own, other = race(ours, plain)
+        own, other = race(ours, plain, rounds=9)
         print(f"  {loss:20}{own:8.3f}{other:8.3f}{other / own:7.1f}x")
 
 

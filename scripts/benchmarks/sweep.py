@@ -49,7 +49,7 @@ def run() -> None:
             found = rival()
             np.testing.assert_allclose(found, expected[found.columns], rtol=1e-6, atol=1e-12)
 
-        own, *others = map(per_ensemble, race(ours, *theirs, rounds=4))
+        own, *others = map(per_ensemble, race(ours, *theirs, rounds=7))
         for history, other in zip(ratios.values(), others, strict=True):
             history.append(other / own)
         print(f"{loss:12}{K:2}{own:8.1f}" + "".join(f"{t:8.0f}{t / own:7.1f}x" for t in others))
