@@ -165,13 +165,12 @@ class Runner:
         return Tally.joined(tallies)
 
     def _ranges(self, batch: Batch, stop: int) -> list[tuple[int, int]]:
-        """Stretches of whole chunks: short enough for a task, and enough for every worker."""
-        drawing = 3  # in cells' worth of work
+        """Equal stretches: short enough for a task, and as many for each worker."""
+        drawing = 2  # in cells' worth of work
         longest = _TASK_WORK / 2 / (_sample_work(batch.curve) * (len(batch.mu) + drawing))
         n_pieces = self._workers.count * math.ceil(stop / longest / self._workers.count)
-        chunk = batch.curve.noise.chunk_size
-        starts = {chunk * round(n * stop / n_pieces / chunk) for n in range(n_pieces)}
-        return list(itertools.pairwise(sorted({min(start, stop) for start in starts} | {stop})))
+        ends = {n * stop // n_pieces for n in range(n_pieces + 1)}
+        return list(itertools.pairwise(sorted(ends)))
 
     def _tallies(
         self, tasks: Sequence[tuple[Batch, Brackets, int, int]]

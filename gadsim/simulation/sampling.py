@@ -16,7 +16,7 @@ from gadsim.kernel.jit import compiled
 # A family's position is part of its seed, so new ones go at the end.
 _FAMILIES = ("gaussian", "laplace", "uniform", "student-t")
 _DEFAULT_DEGREES = 5.0
-_VALUES_PER_CHUNK = 2**16
+_VALUES_PER_CHUNK = 2**18
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,14 @@ class Noise:
         return LANES * max(1, _VALUES_PER_CHUNK // (LANES * self.K))
 
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
-        """Ensembles `start` to `stop`, in arrays of shape (n, K); `start` must begin a chunk."""
+        """Ensembles `start` to `stop`, in arrays of shape (n, K)."""
         size, family = self.chunk_size, _FAMILIES.index(self.distribution.family)
-        for first in range(start, stop, size):
+        for first in range(start - start % size, stop, size):
             stream = np.random.SeedSequence(self.seed, spawn_key=(family, self.K, first // size))
             random = np.random.Generator(np.random.SFC64(stream))
             shape = (min(size, stop - first), self.K)
-            yield self._correlated(self.distribution.sample(random, shape, math.sqrt(self.sigma2)))
+            errors = self.distribution.sample(random, shape, math.sqrt(self.sigma2))
+            yield self._correlated(errors[max(0, start - first) :])
 
     def _correlated(self, errors: Floats) -> Floats:
         if self.rho == 0 or self.K == 1:

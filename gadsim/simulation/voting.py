@@ -13,7 +13,7 @@ from gadsim.simulation.grid import MAX_K, MAX_SAMPLES, axis, check_grid_size
 from gadsim.simulation.sampling import Distribution, Noise, checked_rho
 from gadsim.simulation.voting_exact import exact_error
 
-_CHUNKS_PER_TASK = 16
+_CHUNKS_PER_TASK = 4
 
 
 def majority_vote(
