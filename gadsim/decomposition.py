@@ -73,7 +73,8 @@ def report_overflow(terms: Floats, place_of: Callable[[int], str]) -> None:
         term, column = np.argwhere(np.isnan(terms))[0]
         raise ValueError(
             "predictions must be in a range where the loss and its curvature can be evaluated in "
-            f"float64, but {TERMS[term]} cannot at {place_of(column)}"
+            f"float64, but {TERMS[term]} cannot at {place_of(column)}; either a value overflows "
+            "or the curvature is 0 all over that range"
         )
     if infinite := [TERMS[term] for term in np.flatnonzero(np.isinf(lowest) | np.isinf(highest))]:
         warn(

@@ -98,10 +98,10 @@ def instance_index(n: int, **tables: Any) -> pd.Index:
 def expert_names(predictions: Any, n_experts: int) -> pd.Index:
     """The columns of a DataFrame, or else the experts' positions."""
     names = predictions.columns if isinstance(predictions, pd.DataFrame) else range(n_experts)
-    return named_experts(names)
+    return expert_index(names)
 
 
-def named_experts(names: Iterable[Any]) -> pd.Index:
+def expert_index(names: Iterable[Any]) -> pd.Index:
     """The index of a table with a row for each expert."""
     return pd.Index(list(names), name="expert", tupleize_cols=False)
 
@@ -137,12 +137,12 @@ def expert_weights(weights: Any, names: pd.Index) -> Floats:
     """Convex weights in the order of `names`. A dict or a Series is matched by name."""
     if weights is None:
         return np.full(len(names), 1 / len(names))
-    if isinstance(weights, Mapping):
+    if is_mapping := isinstance(weights, Mapping):
         weights = pd.Series(weights)
     if isinstance(weights, pd.Series) and not weights.index.equals(names):
         if names.is_unique and len(weights) == len(names) and set(weights.index) == set(names):
             weights = weights.loc[names]
-        elif not any(pd.RangeIndex(len(side)).equals(side) for side in (names, weights.index)):
+        elif is_mapping or not _pair_by_position(names, weights.index):
             raise ValueError(
                 f"weights must name the experts {listed(names)}, got {listed(weights.index)}"
             )
@@ -153,6 +153,12 @@ def expert_weights(weights: Any, names: pd.Index) -> Floats:
             f"got shape {array.shape}"
         )
     return normalised("weights", array)
+
+
+def _pair_by_position(names: pd.Index, labels: pd.Index) -> bool:
+    """Whether one side has no names, so that a Series can only be meant in its own order."""
+    is_unnamed, is_unlabelled = (pd.RangeIndex(len(side)).equals(side) for side in (names, labels))
+    return bool(is_unlabelled or (is_unnamed and not pd.api.types.is_numeric_dtype(labels)))
 
 
 def slabs(n: int, values_per_row: int) -> Iterator[slice]:

@@ -146,10 +146,43 @@ def test_many_experts_stay_readable():
         ((BINARY, PROBABILITIES, "hinge"), r"hinge loss must have shape \(n, K\)"),
         ((CLASSES, SCORES, "poisson"), "predictions must not be negative"),
         ((CLASSES, SCORES, "bier"), "did you mean 'brier'"),
-        ((CLASSES, SCORES, None, 0.5, None, -BINARY), "sample_weight must not be negative"),
-        ((CLASSES, SCORES, None, 0.5, None, None, 0.1), "smoothing applies only"),
     ],
 )
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):
         gadsim.analyze(*arguments)
+
+
+def test_bad_settings():
+    with pytest.raises(ValueError, match="sample_weight must not be negative"):
+        gadsim.analyze(CLASSES, SCORES, sample_weight=-BINARY)
+    with pytest.raises(ValueError, match="smoothing applies only"):
+        gadsim.analyze(CLASSES, SCORES, smoothing=0.1)
+
+
+def test_a_float32_rounding_does_not_change_the_chosen_loss():
+    assert gadsim.analyze([0, 1], [[0.1, -1e-8], [0.9, 1.0000001]]).loss == "brier"
+
+
+@pytest.mark.parametrize(
+    ("y", "predictions", "message"),
+    [
+        ([0, 1], [[10, 20], [90, 70]], "never give a negative score"),
+        ([0, 1], [[0.1, -3], [0.9, 2]], "1 of the experts never"),
+        ([0, 1, 2] * 2, [[0, 1], [1, 2], [1, 2]] * 2, "look like class labels"),
+    ],
+)
+def test_a_doubtful_choice_of_loss_is_not_silent(y, predictions, message):
+    with pytest.warns(UserWarning, match=message):
+        gadsim.analyze(y, predictions)
+
+
+@pytest.mark.parametrize(("y", "remedy"), [([1, 2], "--positive"), (["a", "b"], "as booleans")])
+def test_other_codes_for_two_classes_are_refused_with_the_remedy(y, remedy):
+    with pytest.raises(ValueError, match=remedy):
+        gadsim.analyze(y, [[0.1, 0.2], [0.9, 0.7]])
+
+
+def test_the_target_among_the_experts_gets_a_note():
+    (note,) = gadsim.analyze([1.5, 2.5], [[1, 1.5], [2, 2.5]]).notes
+    assert "Expert 1 is always exactly right" in note

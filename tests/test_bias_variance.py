@@ -9,7 +9,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import gadsim
 from gadsim.ensembles import resampling
@@ -39,7 +39,7 @@ def test_against_decompose(name, loss, weights):
     inputs, theirs = peer(f"decompose_{name}")
     theirs = theirs.get((weights or "equal").replace("weights", "weighted"), theirs)
     ours = gadsim.bias_variance(
-        inputs["y"], inputs["pred"].swapaxes(1, 2), loss, inputs.get(weights)
+        inputs["y"], inputs["pred"].swapaxes(1, 2), loss, weights=inputs.get(weights)
     )
     effect = "_effect" * (loss == "zero-one")
     keys = [
@@ -92,7 +92,7 @@ def test_with_weights_against_the_definitions(loss):
     bias = np.average(loss_of(z.mean(axis=0, keepdims=True)), 2, weights)[0]
     expected = np.transpose([true_loss, bias, members - bias, members - true_loss])
     np.testing.assert_allclose(
-        gadsim.bias_variance(y, predictions, loss, weights), expected, 0, 1e-12
+        gadsim.bias_variance(y, predictions, loss, weights=weights), expected, 0, 1e-12
     )
     np.testing.assert_array_equal(predictions, before)
 
@@ -158,14 +158,17 @@ def spoilt(values, value):
         ((CLASSES, spoilt(PROBABILITIES, 0.5), "cross-entropy"), "must be probabilities"),
         ((CLASSES, spoilt(PROBABILITIES, 0.5), "brier"), "must be probabilities"),
         ((SIGNS, spoilt(special.expit(SCORES), 1.5), "brier"), "must be probabilities"),
+        (([0], [[[[3, -2]]], [[[2, -1]]]], "brier"), "must be probabilities"),
+        (([0], [[[[0.9, 0.9]]], [[[0.1, 0.1]]]], "cross-entropy"), "must be probabilities"),
         ((CLASSES, SCORES, "zero-one"), "labels, not scores"),
         ((SIGNS, 1 * (SCORES > 0), "zero-one"), "name the classes alike"),
         ((CLASSES, SCORES, "squared", np.ones((5, 4))), "weights must have shape"),
     ],
 )
 def test_bad_input(arguments, message):
+    names = ("y", "predictions", "loss", "weights")
     with pytest.raises(ValueError, match=message):
-        gadsim.bias_variance(*arguments)
+        gadsim.bias_variance(**dict(zip(names, arguments, strict=False)))
 
 
 def refit(model, n_classes=0, **settings):
@@ -199,14 +202,9 @@ def test_the_seed_reaches_a_nested_warm_started_model_for_any_number_of_workers(
         (ensemble.RandomForestClassifier(3), 3, None),
         (ensemble.BaggingClassifier(RidgeClassifier(), 3), 3, "zero-one"),
         (ensemble.AdaBoostClassifier(n_estimators=3), 2, "exponential"),
-        (ensemble.GradientBoostingClassifier(n_estimators=3), 3, "cross-entropy"),
-        (
-            ensemble.GradientBoostingRegressor(
-                n_estimators=50, learning_rate=0.9, n_iter_no_change=1
-            ),
-            0,
-            None,
-        ),
+        (ensemble.AdaBoostClassifier(n_estimators=3), 3, "cross-entropy"),
+        # Some trials fit perfectly, and stop early.
+        (ensemble.AdaBoostClassifier(DecisionTreeClassifier(max_depth=3)), 2, "logistic"),
     ],
 )
 def test_an_ensembles_true_loss_is_that_of_the_model_taken_whole(
@@ -223,9 +221,16 @@ def test_an_ensembles_true_loss_is_that_of_the_model_taken_whole(
     assert by_members.ambiguity.any()
 
 
-def test_another_combination_than_the_centroid_is_taken_whole():
+@pytest.mark.parametrize(
+    ("model", "n_classes", "loss"),
+    [
+        (ensemble.RandomForestClassifier(3), 3, "zero-one"),
+        (ensemble.GradientBoostingRegressor(n_estimators=5), 0, None),
+    ],
+)
+def test_another_combination_than_the_centroid_is_taken_whole(model, n_classes, loss):
     with pytest.warns(UserWarning, match="counts as a single expert"):
-        table = refit(ensemble.RandomForestClassifier(3), 3, loss="zero-one")
+        table = refit(model, n_classes, loss=loss)
     assert not table.ambiguity.any()
 
 
@@ -251,3 +256,19 @@ def test_mistakes_with_a_model():
         refit(RidgeClassifier(), 2, loss="brier")
     with pytest.raises(ValueError, match="table must be a DataFrame with true_loss"):
         gadsim.plot_bias_variance(pd.DataFrame({"a": [1]}))
+
+
+def test_one_feature_and_all_features_are_different_settings():
+    table = refit(DecisionTreeRegressor(), parameter="max_features", values=[1, 1.0])
+    assert table.index.unique("max_features").tolist() == ["1", "1.0"]
+    with pytest.raises(ValueError, match="values must differ"):
+        refit(Ridge(), parameter="alpha", values=[1, 1])
+
+
+def test_every_experts_labels_are_compared_with_y():
+    with pytest.warns(UserWarning, match="code the classes differently"):
+        gadsim.bias_variance([0, 1], [[[0, -1], [1, 1]]], "zero-one")
+    with pytest.warns(UserWarning, match="code the classes differently"):
+        gadsim.bias_variance([1, 2], [[[0, 0], [1, 1]]], "zero-one")
+    table = gadsim.bias_variance([0, 1], [[[2, 0, 0], [2, 1, 1]]], "zero-one")
+    assert table.true_loss.tolist() == [0, 0]

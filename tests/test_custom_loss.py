@@ -1,6 +1,9 @@
 import math
 import pickle
+import sys
+import types
 
+import numba
 import numpy as np
 import pytest
 
@@ -124,3 +127,24 @@ def test_the_fingerprint_follows_globals_and_code():
 def test_a_faulty_function_is_named(change, message):
     with pytest.raises((ValueError, TypeError), match=message):
         log_cosh(**change)
+
+
+def test_the_fingerprint_looks_inside_a_vectorised_helper():
+    helpers = [numba.vectorize(lambda x: 1.0 * x), numba.vectorize(lambda x: 3.0 * x)]
+    assert fingerprint(helpers[0]) != fingerprint(helpers[1])
+
+
+def test_a_loss_that_would_differ_on_a_worker_is_refused_there(monkeypatch):
+    cloudpickle = pytest.importorskip("cloudpickle")
+    config = types.ModuleType("loss_config")
+    monkeypatch.setitem(sys.modules, "loss_config", config)
+    config.C = 5.0
+    loss = gadsim.Loss(
+        lambda y, z: config.C * (z - y) ** 2,
+        lambda y, z: 2 * config.C * (z - y),
+        lambda y, z: 2 * config.C,
+    )
+    sent = cloudpickle.dumps(loss)
+    config.C = 1.0  # as a worker would find it
+    with pytest.raises(ValueError, match="same in every process"):
+        pickle.loads(sent)

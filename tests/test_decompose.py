@@ -104,3 +104,9 @@ def test_memory_is_little_beyond_the_result(order, dtype):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - result.to_numpy().nbytes < 12e6  # the input is 40 or 80 MB
+
+
+@pytest.mark.parametrize("weights", [{1: 3, 2: 1}, {"b": 3, "a": 1}, pd.Series({1: 3, 2: 1})])
+def test_names_of_weights_are_never_ignored(weights):
+    with pytest.raises(ValueError, match="weights must name the experts 0, 1"):
+        gadsim.decompose(0, [[1, 2]], weights=weights)

@@ -190,7 +190,7 @@ def test_options_settle_what_is_ambiguous(file):
 
 
 def test_a_file_past_the_limit_is_refused_from_its_head(file, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_CELLS", 1000)
+    monkeypatch.setattr(cells, "MAX_FILE_CELLS", 1000)
     monkeypatch.setattr(delimited, "_columns", None)
     with pytest.raises(ValueError, match=r"at most .* 1,000 cells"):
         read_predictions(file("y,a\n" + "1,2\n" * 1000), "y")
@@ -254,3 +254,30 @@ def test_select(file, capsys, tmp_path):
     result = json.loads(command(capsys, "select", path, "--max-experts", 1, "--json"))
     assert result["weights"] == {"a": 1, "b": 0, "c": 0}
     assert pd.read_csv(tmp_path / "weights.csv").weight @ [-1, 3, 9] == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("notes", [['"big', "ok", 'pipe 5"'], ['"', '"', "ok"]])
+def test_stray_quotation_marks_never_swallow_rows(file, notes):
+    rows = [f"{note},{n},{n}.1,{n}.2" for n, note in enumerate(["ok", *notes, "ok"])]
+    with pytest.raises(ValueError, match=r"quotation mark.*row 3"):
+        read_predictions(file("\n".join(["note,y,a,b", *rows])), "y")
+
+
+def test_a_note_may_span_lines(file):
+    data = read_predictions(file('note,y,a\n"one, two,\nthree, four",1,1.5\nok,2,2.5\n'), "y")
+    assert data.experts.a.tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("footer", [["mean", "std"], ["RMSE"], ["min", "max"]])
+def test_closing_statistics_are_not_data(file, footer):
+    rows = [f"{label},{n},{n}.5" for n, label in enumerate([*range(20), *footer])]
+    with pytest.raises(ValueError, match="row 22 looks like"):
+        read_predictions(file("\n".join([",y,a", *rows])), "y")
+
+
+def test_a_name_is_no_statistic_and_wrapped_numbers_are_pointed_out(file):
+    data = read_predictions(file("who,y,a,b\nAda,1,1.5,tensor(1.5)\nMax,2,2.5,2.5 kg\n"), "y")
+    assert dict(data.left_out) == {
+        "who": "text",
+        "b": "numbers that are not plain, such as 'tensor(1.5)'",
+    }

@@ -7,7 +7,13 @@ from sklearn import metrics
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.datasets import make_classification, make_regression
-from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge, RidgeClassifier
+from sklearn.linear_model import (
+    LogisticRegression,
+    PoissonRegressor,
+    Ridge,
+    RidgeClassifier,
+    SGDClassifier,
+)
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -242,3 +248,37 @@ def test_out_of_bag_with_few_or_no_unseen_rows():
     assert 50 < len(result.instances) < 90
     with pytest.raises(ValueError, match="bootstrap=True"):
         gadsim.analyze_model(en.ExtraTreesRegressor(2).fit(X, y), X, y, out_of_bag=True)
+
+
+@pytest.mark.parametrize(
+    "model", [en.RandomForestRegressor(30), en.BaggingRegressor(n_estimators=30, max_features=2)]
+)
+def test_out_of_bag_notices_reordered_rows_by_the_trees_leaves(model):
+    X, y = data()
+    model.set_params(random_state=0).fit(X, y, sample_weight=np.arange(len(y)) % 5 > 0)
+    assert len(gadsim.analyze_model(model, X, y, out_of_bag=True).instances) == len(y)
+    with pytest.raises(ValueError, match="in its order"):
+        gadsim.analyze_model(model, X[::-1], y[::-1], out_of_bag=True)
+
+
+def test_out_of_bag_says_when_it_cannot_check_the_order():
+    X, y = data()
+    model = en.BaggingRegressor(Ridge(), 30, random_state=0).fit(X, y)
+    assert "oob_score=True" in gadsim.analyze_model(model, X, y, out_of_bag=True).notes[-1]
+
+
+def test_a_softmax_that_is_not_the_models_probability_gets_a_warning():
+    X, y = data(2)
+    final = SGDClassifier(loss="modified_huber", random_state=0)
+    model = en.StackingClassifier([("a", LogisticRegression())], final).fit(X, y)
+    with pytest.warns(UserWarning, match="not predict_proba"):
+        gadsim.analyze_model(model, X, y, "cross-entropy")
+
+
+def test_models_keep_the_names_that_they_are_given():
+    X, y = data()
+    models = {"weak": Ridge(100).fit(X, y), "strong": Ridge().fit(X, y)}
+    for given in (models, list(models.items())):
+        assert gadsim.analyze_model(given, X, y).best_expert == "strong"
+    with pytest.raises(TypeError, match="only fitted models"):
+        gadsim.extract_experts(list(models), X)

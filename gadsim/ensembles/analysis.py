@@ -29,6 +29,7 @@ def analyze(
     y: ArrayLike,
     predictions: ArrayLike,
     loss: str | LossDefinition | None = None,
+    *,
     epsilon: float = 0.5,
     weights: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
@@ -102,6 +103,8 @@ def explain(ensemble: Ensemble, notes: Sequence[str] = ()) -> Analysis:
     experts = _experts(ensemble)
     best = int(np.nanargmin(experts["loss"].to_numpy()))
     weights = ensemble.row_weights
+    if np.array_equal(ensemble.objective.predictions[:, best], ensemble.objective.targets):
+        notes = [*notes, f"Expert {experts.index[best]} is always exactly right. Is it the target?"]
 
     averages = {name: mean_and_error(instances[name].to_numpy(), weights) for name in instances}
     if ensemble.objective.definition:

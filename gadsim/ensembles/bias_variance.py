@@ -1,7 +1,8 @@
 """Bias, variance and ambiguity, after Wood et al. (JMLR 24, 2023).
 
-Let L(axes) be the mean loss after combining along those axes by the loss's centroid. Then
-true_loss = L(experts), bias = L(trials), variance = L() − L(trials), ambiguity = L() − L(experts).
+All four terms come from three mean losses: of single experts, of each trial's ensemble
+(true_loss), and of each expert's centroid over the trials (bias). Ambiguity and variance are what
+those two ways of combining save on the first.
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,9 @@ from gadsim.ensembles.centroids import SMOOTH_TERMS
 from gadsim.ensembles.objective import one_hot, warn_of_probabilities
 from gadsim.ensembles.votes import zero_one_terms
 
-LOSSES = ("squared", "brier", "cross-entropy", "poisson", "logistic", "exponential", "zero-one")
+MARGIN_LOSSES = ("logistic", "exponential")
+_VECTOR_LOSSES = ("squared", "brier", "cross-entropy")
+LOSSES = (*_VECTOR_LOSSES, "poisson", *MARGIN_LOSSES, "zero-one")
 COLUMNS = ("true_loss", "bias", "variance", "ambiguity")
 _VALUES_PER_STRETCH = 2**19
 
@@ -28,6 +31,7 @@ def bias_variance(
     y: ArrayLike,
     predictions: ArrayLike,
     loss: str = "squared",
+    *,
     weights: ArrayLike | None = None,
     smoothing: float = 0.0,
 ) -> pd.DataFrame:
@@ -66,7 +70,7 @@ def bias_variance(
     loss = one_of("loss", loss, LOSSES)
     smoothing = labels.checked_smoothing(smoothing, loss)
     values = inputs.rectangular("predictions", predictions)
-    with_classes = [("trials", "n", "K", "classes")] * (loss in LOSSES[:3])
+    with_classes = [("trials", "n", "K", "classes")] * (loss in _VECTOR_LOSSES)
     inputs.check_shape("predictions", values, ("trials", "n", "K"), *with_classes)
     n_trials, n, K = values.shape[:3]
     shares = _trial_weights(weights, n_trials, K)
@@ -100,10 +104,12 @@ def _stretches(values: Array) -> Iterator[slice]:
 
 def _zero_one(y: Array, values: Array, weights: Floats) -> Floats:
     terms = np.empty((4, len(y)))
-    labels.check_comparable(y, "predictions", labels.class_labels("predictions", values[0, :, 0]))
+    voted: set[Any] = set()
     for rows in _stretches(values):
         slab = labels.class_labels("predictions", values[:, rows])
-        terms[:, rows] = zero_one_terms(y[rows], slab, weights)
+        terms[:, rows], classes = zero_one_terms(y[rows], slab, weights)
+        voted.update(classes.tolist())
+    labels.check_comparable(y, "predictions", np.array(list(voted), object))
     return terms
 
 
@@ -114,12 +120,9 @@ def _smooth(y: Array, values: Array, loss: str, weights: Floats, smoothing: floa
     is_probability = loss in ("brier", "cross-entropy")
     if is_probability:
         targets = one_hot(y, values.shape[1:], loss)
-        # With a class axis, the pass itself notices probabilities that do not sum to 1.
-        if values.ndim == 3 and not (values.min() >= 0 and values.max() <= 1):
-            _check_predictions(values, loss)
     else:
         targets = (y if values.ndim == 4 else inputs.per_instance("y", y, n)[:, None]).astype(float)
-    if loss in ("logistic", "exponential"):
+    if loss in MARGIN_LOSSES:
         targets = inputs.margin_labels(targets, loss)
         if labels.are_probabilities(values[0, :, 0]):
             warn_of_probabilities(values, loss)
@@ -132,7 +135,10 @@ def _smooth(y: Array, values: Array, loss: str, weights: Floats, smoothing: floa
         inputs.numeric("predictions", values)  # the pass will not see them all
     terms = np.empty((4, n))
     for rows in _stretches(values):
-        slab = values[:, rows][:, :, active]
+        slab = values[:, rows]
+        if is_probability and not labels.are_probabilities(slab, by_class=values.ndim == 4):
+            _check_predictions(values, loss)
+        slab = slab[:, :, active]
         if slab.ndim == 3:
             slab = labels.with_class_axis(slab) if is_probability else slab[..., None]
         slab = labels.smoothed(slab, smoothing, slab.shape[3])

@@ -4,7 +4,6 @@ A loss's centroid is a plain mean after a link: the identity, or the logarithm f
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,7 +11,6 @@ from numba import types
 from numpy.lib.stride_tricks import as_strided
 
 from gadsim.arrays import Array, Floats
-from gadsim.ensembles.labels import SUM_TOLERANCE
 from gadsim.kernel.block import MATRIX_TYPE
 from gadsim.kernel.intrinsics import prefetch
 from gadsim.kernel.jit import Compiled, inline, reduction
@@ -139,19 +137,11 @@ def _from_members(members: Floats, true_loss: Floats, bias: Floats) -> Terms:
     return true_loss, bias, members - bias, members - true_loss
 
 
-def _unless_unnormalised(values: Floats, probabilities: Floats) -> Floats:
-    """NaN for each instance where some expert's mean probabilities do not sum to 1."""
-    excess = probabilities.sum(axis=1) - 1
-    return np.where((np.abs(excess) > SUM_TOLERANCE).any(axis=1), np.nan, values)
-
-
-def _squared_terms(y: Floats, slab: Array, weights: Floats, is_brier: bool = False) -> Terms:
+def _squared_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
     # Measured from one of the predictions, variance and ambiguity lose no digits to any offset.
     origin = slab[0, :, 0].astype(float)
     means = _means(_CENTRED, origin, slab, weights)
     members = means.overall(means.second)
-    if is_brier:
-        members = _unless_unnormalised(members, means.experts + origin[..., None])
     _, _, variance, ambiguity = _from_members(members, *means.losses(np.square))
     true_loss, bias = means.losses(lambda z: np.square(z + (origin - y)[..., None]))
     return true_loss, bias, variance, ambiguity
@@ -180,7 +170,7 @@ def _poisson_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
 def _cross_entropy_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
     means = _means(_LOG, y, slab, weights)
     y = y[..., None]
-    members = _unless_unnormalised(means.overall(-y * means.experts), means.second)
+    members = means.overall(-y * means.experts)
 
     def loss_of(z: Floats) -> Floats:
         # Logarithms of probabilities are at most 0, so their exponentials cannot overflow.
@@ -190,10 +180,10 @@ def _cross_entropy_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
 
 
 # Each takes targets (m, C), predictions (trials, m, K, C) and weights (trials, K), and gives
-# terms that are not finite if the predictions are not valid.
+# terms that are not finite if any prediction is outside the loss's domain.
 SMOOTH_TERMS: dict[str, SlabFunction] = {
     "squared": _squared_terms,
-    "brier": partial(_squared_terms, is_brier=True),
+    "brier": _squared_terms,
     "cross-entropy": _cross_entropy_terms,
     "poisson": _poisson_terms,
     "logistic": _margin_terms(LOGISTIC, _logistic),

@@ -33,10 +33,11 @@ class Experts:
     notes: tuple[str, ...] = ()
     _margin_loss: str = field(default="logistic", repr=False)  # the one that the model minimises
     _logit_scale: float = field(default=1.0, repr=False)  # its probabilities: softmax(this × score)
+    _is_softmax: bool = field(default=True, repr=False)  # false if predict_proba says otherwise
 
 
 def logits(experts: Experts) -> Floats:
-    """Scores of shape (n, K, classes) whose mean's softmax is the model's probability."""
+    """Scores of shape (n, K, classes), ready for the softmax."""
     scores = experts._logit_scale * experts.predictions
     return scores if scores.ndim == 3 else np.stack([np.zeros_like(scores), scores], axis=-1)
 

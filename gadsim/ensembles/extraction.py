@@ -1,12 +1,14 @@
 """Taking the experts out of a fitted scikit-learn model."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from gadsim.arrays import Array
 from gadsim.checks import optional_module
-from gadsim.ensembles.experts import Experts
+from gadsim.ensembles.experts import Experts, logits
 
 _NOT_CONVEX = {
     "AdaBoostRegressor": "takes a weighted median of its members",
@@ -19,11 +21,11 @@ class NotAnEnsembleError(TypeError):
 
 
 def extract_experts(model: Any, X: Any) -> Experts:
-    """Each member's predictions from a fitted ensemble, checked against the model's own output.
+    """Each member's predictions, checked against the ensemble's own output if it has one.
 
     Parameters
     ----------
-    model : fitted scikit-learn estimator, or list of them
+    model : fitted scikit-learn estimator, or list or dict of them
         Bagging, a random forest, extra trees, Voting, AdaBoostClassifier, either gradient
         boosting, or Stacking with a linear final model; perhaps inside a Pipeline or a search.
         A model that is no convex mean of its members is refused with the reason.
@@ -49,8 +51,8 @@ def extract_experts(model: Any, X: Any) -> Experts:
     optional_module("sklearn", "sklearn")
     from gadsim.ensembles.recipes import RECIPES, from_list
 
-    if isinstance(model, list | tuple):
-        return from_list(model, X)
+    if isinstance(model, list | tuple | dict):
+        return from_list(_named(model), X)
     model, X = unwrapped(model, X)
     name = type(model).__name__
     if name in _NOT_CONVEX:
@@ -59,11 +61,23 @@ def extract_experts(model: Any, X: Any) -> Experts:
         if isinstance(model, kinds):
             experts = recipe(model, X)
             _check_against_model(experts, model, X)
-            return experts
+            return replace(experts, _is_softmax=_is_softmax(experts, model, X))
     raise NotAnEnsembleError(
         "model must be a scikit-learn forest, Bagging, Voting, Stacking or boosting ensemble, "
         f"or a list of fitted models, got {name}"
     )
+
+
+def _named(models: Any) -> list[tuple[str, Any]]:
+    """Names and models, from a dict, or from a list of models or of such pairs."""
+    pairs = [
+        entry if isinstance(entry, tuple) else (f"{type(entry).__name__}_{k}", entry)
+        for k, entry in enumerate(models.items() if isinstance(models, dict) else models)
+    ]
+    for pair in pairs:
+        if len(pair) != 2 or not hasattr(pair[1], "predict"):
+            raise TypeError(f"model must hold only fitted models, got {pair!r}")
+    return pairs
 
 
 def unwrapped(model: Any, X: Any) -> tuple[Any, Any]:
@@ -104,31 +118,13 @@ def _check_against_model(experts: Experts, model: Any, X: Any) -> None:
         )
 
 
+def _is_softmax(experts: Experts, model: Any, X: Any) -> bool:
+    if experts.kind != "scores" or not hasattr(model, "predict_proba"):
+        return True
+    scores = np.einsum("nkc,k->nc", logits(experts), experts.weights)
+    return agree(special.softmax(scores, axis=1), model.predict_proba(X), 1e-5)
+
+
 def agree(ours: Array, own: Array, tolerance: float) -> bool:
     """Whether two outputs have the same shape and values."""
     return ours.shape == np.shape(own) and np.allclose(ours, own, rtol=0, atol=tolerance)
-
-
-def out_of_bag_mask(model: Any, X: Any, experts: Experts) -> Array:
-    """Which experts were trained without each row of X, which must be the training data."""
-    model, _ = unwrapped(model, X)
-    if not hasattr(model, "estimators_samples_"):
-        raise ValueError(f"out_of_bag needs a forest or Bagging, got {type(model).__name__}")
-    n, K = experts.predictions.shape[:2]
-    rule = "X must be the training data, in its order, for out_of_bag"
-    if n != model._n_samples:
-        raise ValueError(f"{rule}: the model saw {model._n_samples} rows, got {n}")
-    mask = np.ones((n, K), bool)
-    for k, rows in enumerate(model.estimators_samples_):
-        mask[rows, k] = False
-    if not mask.any():
-        raise ValueError("out_of_bag needs a model that resamples rows; fit it with bootstrap=True")
-
-    own = getattr(model, "oob_prediction_", getattr(model, "oob_decision_function_", None))
-    if own is not None:
-        seen = mask.any(axis=1)
-        shares = mask[seen] / mask[seen].sum(axis=1, keepdims=True)
-        ours = np.einsum("nk...,nk->n...", experts.predictions[seen], shares)
-        if not agree(ours, own[seen], 1e-5 * np.abs(ours).max()):
-            raise ValueError(f"{rule}, got rows that do not give the model's own estimates")
-    return mask

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from gadsim.arrays import Array, Floats, Integers
-from gadsim.checks import listed, number
+from gadsim.checks import listed, number, warn
 from gadsim.inputs import rectangular
 
-SUM_TOLERANCE = 1e-3  # allows for float32, and for rounding in a file
+_RANGE_TOLERANCE = 1e-6  # allows for float32
+_SUM_TOLERANCE = 1e-3  # and for rounding in a file
 
 
 def class_labels(name: str, values: Any) -> Array:
@@ -28,11 +29,14 @@ def check_comparable(y: Array, name: str, labels: Array) -> None:
     truth, predicted = (set(pd.unique(array.ravel()).tolist()) for array in (y, labels))
     is_text = {isinstance(label, str) for label in truth | predicted}
     both_codes = {frozenset(truth), frozenset(predicted)} == {frozenset({0, 1}), frozenset({-1, 1})}
+    found = f"{listed(map(repr, truth), 5)} against {listed(map(repr, predicted), 5)}"
     if len(is_text) > 1 or both_codes or (len(truth) > 1 and not truth & predicted):
-        raise ValueError(
-            f"y and {name} must name the classes alike, got {listed(map(repr, truth), 5)} "
-            f"against {listed(map(repr, predicted), 5)}"
-        )
+        raise ValueError(f"y and {name} must name the classes alike, got {found}")
+    # These may be right, if y happens to lack a class.
+    is_mixed = truth | predicted == {-1, 0, 1}
+    are_positions = predicted == set(range(len(truth)))
+    if len(truth) > 1 and predicted - truth and (is_mixed or are_positions):
+        warn(f"y and {name} seem to code the classes differently: {found}")
 
 
 def class_positions(y: Array, classes: Any) -> Integers:
@@ -47,17 +51,16 @@ def class_positions(y: Array, classes: Any) -> Integers:
     return np.asarray(np.take([position[label] for label in found.tolist()], codes))
 
 
-def are_probabilities(values: Array) -> bool:
-    """Whether all values lie from 0 to 1, and sum to 1 along a class axis if there is one."""
-    is_in_range = values.min() >= 0 and values.max() <= 1 + 1e-12
-    return bool(is_in_range) and (
-        values.ndim < 3 or np.abs(values.sum(axis=-1) - 1).max() <= SUM_TOLERANCE
-    )
+def are_probabilities(values: Array, *, by_class: bool = False) -> bool:
+    """Whether all values lie from 0 to 1, and sum to 1 along the last axis if it is of classes."""
+    if not (values.min() >= -_RANGE_TOLERANCE and values.max() <= 1 + _RANGE_TOLERANCE):
+        return False
+    return not by_class or np.abs(values @ np.ones(values.shape[-1]) - 1).max() <= _SUM_TOLERANCE
 
 
 def check_probabilities(values: Array, loss_name: str) -> None:
     """Refuse predictions that are not probabilities."""
-    if not are_probabilities(values):
+    if not are_probabilities(values, by_class=values.ndim == 3):
         found = f"values from {values.min():g} to {values.max():g}"
         if values.ndim >= 3:
             found += f" with sums from {values.sum(-1).min():g} to {values.sum(-1).max():g}"

@@ -10,17 +10,14 @@ from gadsim.checks import warn
 from gadsim.ensembles.analysis import Ensemble, explain
 from gadsim.ensembles.averages import row_weights
 from gadsim.ensembles.experts import Experts, logits, natural_loss
-from gadsim.ensembles.extraction import extract_experts, out_of_bag_mask
+from gadsim.ensembles.extraction import extract_experts
 from gadsim.ensembles.labels import class_labels, class_positions
 from gadsim.ensembles.objective import Objective, build_objective, one_hot
+from gadsim.ensembles.out_of_bag import out_of_bag_mask
 from gadsim.ensembles.results import Analysis
 from gadsim.losses.definition import LossDefinition
 from gadsim.losses.likelihood import SOFTMAX_CROSS_ENTROPY
 from gadsim.losses.registry import BUILT_IN
-
-_OUT_OF_BAG_NOTE = (
-    "Out of bag, each instance is judged by the experts that never saw it, about a third of them."
-)
 
 
 def analyze_model(
@@ -28,6 +25,7 @@ def analyze_model(
     X: Any,
     y: ArrayLike,
     loss: str | LossDefinition | None = None,
+    *,
     epsilon: float = 0.5,
     sample_weight: ArrayLike | None = None,
     smoothing: float = 0.0,
@@ -74,13 +72,13 @@ def analyze_model(
     objective = replace(
         _objective(experts, y, loss, epsilon, smoothing),
         index=inputs.instance_index(n, X=X, y=y, sample_weight=sample_weight),
-        names=inputs.named_experts(experts.names),
+        names=inputs.expert_index(experts.names),
     )
     weights = row_weights(sample_weight, n)
     if not out_of_bag:
         return explain(Ensemble(objective, experts.weights, weights), notes)
 
-    mask = out_of_bag_mask(model, X, experts)
+    mask, caveats = out_of_bag_mask(model, X, experts)
     if not (seen := mask.any(axis=1)).all():
         warn(f"{n - seen.sum():,} of {n:,} instances were never out of bag and are left out")
         objective = replace(
@@ -91,7 +89,7 @@ def analyze_model(
         )
     weights = inputs.normalised("sample_weight", weights[seen])
     ensemble = Ensemble(objective, experts.weights, weights, mask[seen])
-    return explain(ensemble, [*notes, _OUT_OF_BAG_NOTE])
+    return explain(ensemble, [*notes, *caveats])
 
 
 def _objective(experts: Experts, y: Any, loss: Any, epsilon: Any, smoothing: Any) -> Objective:
@@ -118,6 +116,8 @@ def _objective(experts: Experts, y: Any, loss: Any, epsilon: Any, smoothing: Any
 
     if smoothing:
         raise ValueError(f"smoothing must be 0 for a model that averages scores, got {smoothing}")
+    if not experts._is_softmax:
+        warn("this cross-entropy is of the softmax of the scores, which is not predict_proba")
     scores = logits(experts)
     targets = one_hot(positions, scores.shape, loss)
     checked = build_objective(targets, scores, "squared", epsilon, 0)

@@ -21,6 +21,7 @@ from gadsim.losses.registry import resolve_loss
 from gadsim.losses.regression import ABS_ATAN, ABS_SQRT, SQUARED
 
 OTHER_LOSSES = ("brier", "cross-entropy", "poisson")
+_MOST_CLASSES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,7 @@ def build_objective(y: Any, predictions: Any, loss: Any, epsilon: Any, smoothing
     inputs.check_shape("predictions", values, ("n", "K"), ("n", "K", "classes"))
     n, K = values.shape[:2]
     index = inputs.instance_index(n, predictions=predictions, y=y)
-    truth, epsilon = inputs.numeric("y", y), checked_epsilon(epsilon)
+    truth, epsilon = _targets(y), checked_epsilon(epsilon)
     loss = _fitting_loss(truth, values) if loss is None else loss
     is_per_output = values.ndim == 3 and truth.shape == values.shape[::2]
     if values.ndim == 3 and loss in ("squared", SQUARED) and not is_per_output:
@@ -116,15 +117,47 @@ def one_hot(y: Array, shape: tuple[int, ...], loss_name: str) -> Floats:
 
 def warn_of_probabilities(scores: Array, loss_name: str) -> None:
     """Warn of predictions that a margin loss would take for scores, all of the positive class."""
-    if scores.min() >= 0 and scores.max() <= 1:
+    if labels.are_probabilities(scores):
         warn(
             f"the predictions all lie between 0 and 1 and look like probabilities, but the "
             f"{loss_name} loss takes scores whose sign is the class; use brier or cross-entropy"
         )
 
 
+def _targets(y: Any) -> Array:
+    values = inputs.rectangular("y", y)
+    if values.size and isinstance(first := values.flat[0], str):
+        raise ValueError(
+            f"y must hold numbers, got {str(first)!r}; give two classes as booleans, and more by "
+            "their positions on the class axis, such as numpy.searchsorted(experts.classes, y)"
+        )
+    return inputs.numeric("y", y)
+
+
 def _fitting_loss(y: Array, predictions: Array) -> str:
-    is_binary = y.dtype == bool or set(np.unique(y).tolist()) in ({0, 1}, {-1, 1})
-    if predictions.ndim == 3 or not is_binary:
+    """The loss that the data suggest. A doubtful guess is not made in silence."""
+    if predictions.ndim == 3:
         return "squared"
-    return "brier" if labels.are_probabilities(predictions) else "logistic"
+    classes = np.unique(y).tolist()
+    if y.dtype == bool or classes in ([0, 1], [-1, 1]):
+        if labels.are_probabilities(predictions):
+            return "brier"
+        if len(classes) == 2 and (never_negative := predictions.min(axis=0) >= 0).any():
+            warn(
+                f"the predictions are not all probabilities (they reach from {predictions.min():g} "
+                f"to {predictions.max():g}), so they are taken as scores for the logistic loss; "
+                f"but {never_negative.sum()} of the experts never give a negative score"
+            )
+        return "logistic"
+    if len(classes) == 2 and labels.are_probabilities(predictions) and classes[1] > 1:
+        raise ValueError(
+            f"y must be 0/1 to go with probabilities, got {classes[0]:g} and {classes[1]:g}; say "
+            "which is positive (--positive, or y == label), or ask for the squared loss"
+        )
+    is_coded = 1 < len(classes) <= min(_MOST_CLASSES, len(predictions) / 2) and not (y % 1).any()
+    if is_coded and np.isin(predictions, classes).all():
+        warn(
+            "y and the predictions look like class labels, but are taken as values for the "
+            "squared loss; for labels, see diversity_measures"
+        )
+    return "squared"

@@ -63,14 +63,15 @@ def _forest(model: Any, X: Any) -> Experts:
     return _experts(model, outputs, "values", "tree")
 
 
-def _as_members_saw_it(model: Any, X: Any) -> Any:
+def as_members_saw_it(model: Any, X: Any) -> Any:
+    """X as a plain array, with its columns checked against those of the training data."""
     return validate_data(
         model, X, reset=False, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False
     )
 
 
 def _bagging(model: Any, X: Any) -> Experts:
-    X = _as_members_saw_it(model, X)
+    X = as_members_saw_it(model, X)
     members = zip(model.estimators_, model.estimators_features_, strict=True)
     if not is_classifier(model):
         outputs = [member.predict(X[:, features]) for member, features in members]
@@ -96,7 +97,7 @@ def _voting(model: Any, X: Any) -> Experts:
 
 
 def _adaboost(model: Any, X: Any) -> Experts:
-    X, others = _as_members_saw_it(model, X), max(len(model.classes_) - 1, 1)
+    X, others = as_members_saw_it(model, X), max(len(model.classes_) - 1, 1)
     votes = [class_columns(member, X, model.classes_, soft=False) for member in model.estimators_]
     scores = [vote - (1 - vote) / others for vote in votes]
     return _experts(
@@ -144,7 +145,7 @@ def _stacking(model: Any, X: Any) -> Experts:
     if not hasattr(final, "coef_"):
         raise ValueError(
             f"model must be a convex mean, got stacking whose final {type(final).__name__} is not "
-            "linear"
+            "linear with a coef_ of its own"
         )
     features = model.transform(X)
     features = features.tocsc() if sparse.issparse(features) else features
@@ -173,11 +174,11 @@ def _stacking(model: Any, X: Any) -> Experts:
     )
 
 
-def from_list(models: Sequence[Any], X: Any) -> Experts:
-    """Fitted models at equal weights, by the richest output that they all have."""
+def from_list(pairs: Sequence[tuple[str, Any]], X: Any) -> Experts:
+    """Named, fitted models at equal weights, by the richest output that they all have."""
+    names, models = [name for name, _ in pairs], [model for _, model in pairs]
     if len({is_classifier(model) for model in models}) != 1:
         raise ValueError("model must be a non-empty list of either regressors or classifiers")
-    names = [f"{type(model).__name__}_{k}" for k, model in enumerate(models)]
     if not is_classifier(models[0]):
         outputs = [np.asarray(model.predict(X)) for model in models]
         outputs = [output[:, 0] if output.shape[1:] == (1,) else output for output in outputs]

@@ -11,15 +11,14 @@ from scipy import sparse, special
 
 from gadsim import inputs
 from gadsim.arrays import Array, Floats
-from gadsim.checks import checked_seed, one_of, optional_module, several, warn, whole_number
-from gadsim.ensembles.bias_variance import LOSSES, bias_variance
+from gadsim.checks import checked_seed, listed, one_of, optional_module, several, warn, whole_number
+from gadsim.ensembles.bias_variance import LOSSES, MARGIN_LOSSES, bias_variance
 from gadsim.ensembles.experts import Experts, logits
 from gadsim.ensembles.extraction import NotAnEnsembleError, extract_experts
 from gadsim.ensembles.labels import checked_smoothing, class_labels, class_positions
 from gadsim.parallel import Workers
 
 _MOST_TRIALS = 100_000
-_MARGIN = ("logistic", "exponential")
 
 
 class _Data(NamedTuple):
@@ -54,8 +53,8 @@ def bias_variance_model(
     """Refit clones of a model on bootstrap samples, and decompose their loss on a test set.
 
     ``true_loss`` is always that of the model's own output. A single model counts as an ensemble of
-    one, and so, with a warning, does an ensemble that does not combine its members by this loss's
-    centroid.
+    one, and so, with a warning, does an ensemble whose output is not its members' centroid under
+    this loss, such as gradient boosting, which adds them up.
 
     Parameters
     ----------
@@ -81,7 +80,7 @@ def bias_variance_model(
     -------
     pandas.DataFrame
         As from `bias_variance`. With a `parameter`, its value is the first level of the index,
-        as text unless all the values are numbers.
+        as text unless the values are distinct numbers.
 
     Examples
     --------
@@ -100,6 +99,7 @@ def bias_variance_model(
     if (parameter is None) != (values is None):
         raise ValueError("parameter and values must be given together, got only one of them")
     settings = [] if values is None else several("values", values, _MOST_TRIALS)
+    keys = _keys(settings)
     models = [base.clone(model).set_params(**{str(parameter): value}) for value in settings]
     models = models or [base.clone(model)]
     n_trials, seed = whole_number("n_trials", n_trials, 2, _MOST_TRIALS), checked_seed(seed)
@@ -114,7 +114,7 @@ def bias_variance_model(
     )
     classes = np.unique(np.concatenate([train, truth])) if is_classifier else None
     if classes is not None:
-        if loss in _MARGIN and len(classes) != 2:
+        if loss in MARGIN_LOSSES and len(classes) != 2:
             raise ValueError(f"y must hold two classes for the {loss} loss, got {len(classes)}")
         truth = class_positions(truth, classes)
     data = _Data(X_train.tocsr() if sparse.issparse(X_train) else X_train, train, X_test, classes)
@@ -124,19 +124,24 @@ def bias_variance_model(
         tasks = [(one, data, loss, seed, trial) for trial in range(n_trials)]
         trials = workers.map(_run_trial, tasks, progress, "fits")
         is_opaque |= any(trial.is_opaque for trial in trials)
-        table = bias_variance(truth, *_stacked(trials, loss), smoothing)
+        predictions, weights = _stacked(trials)
+        table = bias_variance(truth, predictions, loss, weights=weights, smoothing=smoothing)
         tables.append(table.set_axis(inputs.instance_index(len(truth), X=X_test, y=y_test)))
     if is_opaque:
         warn(
-            f"the model does not combine its members by the centroid of the {loss} loss, so it "
+            f"the model's output is not the centroid of its members under the {loss} loss, so it "
             "counts as a single expert and the ambiguity is 0"
         )
-    if parameter is None:
-        return tables[0]
-    is_numeric = all(isinstance(value, numbers.Real) for value in settings)
-    return pd.concat(
-        tables, keys=settings if is_numeric else list(map(str, settings)), names=[parameter]
-    )
+    return tables[0] if parameter is None else pd.concat(tables, keys=keys, names=[parameter])
+
+
+def _keys(values: Sequence[Any]) -> Sequence[Any]:
+    """Distinct index labels. To scikit-learn, 1 and 1.0 can be different settings."""
+    if all(isinstance(value, numbers.Real) for value in values) and len(set(values)) == len(values):
+        return values
+    if len(set(texts := list(map(str, values)))) < len(texts):
+        raise ValueError(f"values must differ from each other, got {listed(texts)}")
+    return texts
 
 
 def _checked_loss(loss: Any, model: Any, is_classifier: bool) -> str:
@@ -157,12 +162,12 @@ def _targets(name: str, read: Any, y: Any, X: Any) -> Array:
     return np.array(inputs.per_instance(name, targets, n))
 
 
-def _stacked(trials: Sequence[_Trial], loss: str) -> tuple[Array, str, Floats]:
-    """Predictions, loss and weights; a trial that stopped early gets experts of no weight."""
+def _stacked(trials: Sequence[_Trial]) -> tuple[Array, Floats]:
+    """Predictions and weights; a trial that stopped early gets experts of no weight."""
     K = max(len(trial.weights) for trial in trials)
     predictions = [trial.predictions.take(range(K), axis=1, mode="clip") for trial in trials]
     weights = [np.pad(trial.weights, (0, K - len(trial.weights))) for trial in trials]
-    return np.stack(predictions), loss, np.array(weights)
+    return np.stack(predictions), np.array(weights)
 
 
 def _run_trial(model: Any, data: _Data, loss: str, seed: int, trial: int) -> _Trial:
@@ -180,7 +185,8 @@ def _run_trial(model: Any, data: _Data, loss: str, seed: int, trial: int) -> _Tr
         members = _members(experts, loss, data.classes)
     except (NotAnEnsembleError, ValueError) as refusal:
         return _whole(model, data, loss)._replace(is_opaque=isinstance(refusal, ValueError))
-    if members is None:
+    # Experts with notes are so only by construction, and their bias would be no real model's.
+    if members is None or experts.notes:
         return _whole(model, data, loss)._replace(is_opaque=True)
     return _Trial(members, experts.weights)
 
@@ -197,7 +203,7 @@ def _members(experts: Experts, loss: str, classes: Array | None) -> Array | None
             return np.asarray((experts.predictions @ placed).argmax(axis=-1))
         case "scores", "logistic" | "exponential":
             return experts.predictions
-        case "scores", "cross-entropy":
+        case "scores", "cross-entropy" if experts._is_softmax:
             return np.asarray(special.softmax(logits(experts), axis=-1) @ placed)
     return None
 
@@ -206,7 +212,7 @@ def _whole(model: Any, data: _Data, loss: str) -> _Trial:
     """The model as an ensemble of one."""
     from gadsim.ensembles.recipes import class_columns
 
-    needed = "decision_function" if loss in _MARGIN else "predict_proba"
+    needed = "decision_function" if loss in MARGIN_LOSSES else "predict_proba"
     if data.classes is None:
         output = np.reshape(model.predict(data.X_test), (-1, *data.y.shape[1:]))
     elif loss == "zero-one":
@@ -215,7 +221,7 @@ def _whole(model: Any, data: _Data, loss: str) -> _Trial:
         raise ValueError(
             f"model must have {needed} for the {loss} loss, got {type(model).__name__}"
         )
-    elif loss in _MARGIN:
+    elif loss in MARGIN_LOSSES:
         output = model.decision_function(data.X_test)
     else:
         output = class_columns(model, data.X_test, data.classes, soft=True)

@@ -11,8 +11,8 @@ _TIE = 1e-12
 _FEW_CLASSES = 64
 
 
-def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[Floats, ...]:
-    """True loss, bias, variance and ambiguity for labels of shape (trials, m, K)."""
+def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[tuple[Floats, ...], Array]:
+    """True loss, bias, variance and ambiguity for labels (trials, m, K); and the labels seen."""
     # Seen as unsigned, negative labels are large, so one pass shows whether these are codes.
     if slab.dtype == np.int64 and (largest := slab.view(np.uint64).max()) < _FEW_CLASSES:
         codes, classes = slab, np.arange(int(largest) + 1)
@@ -21,9 +21,10 @@ def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[Floats, ...]
     position = {label: code for code, label in enumerate(classes.tolist())}
     truth = np.array([position.get(label, -1) for label in y.tolist()], np.int64)
     votes, losses = np.empty((slab.shape[2] + 1, len(classes))), np.empty((3, len(y)))
-    _count_votes(truth, codes.reshape(slab.shape), weights, votes, losses)
+    totals = np.zeros(len(classes))
+    _count_votes(truth, codes.reshape(slab.shape), weights, votes, losses, totals)
     members, true_loss, bias = losses
-    return true_loss, bias, members - bias, members - true_loss
+    return (true_loss, bias, members - bias, members - true_loss), classes[totals > 0]
 
 
 @inline
@@ -42,14 +43,16 @@ def _plurality(votes: Floats, row: int) -> int:
         types.float64[:, ::1],
         types.float64[:, ::1],
         types.float64[:, ::1],
+        types.float64[::1],
     )
 )
 def _count_votes(
-    y: Integers, codes: Integers, weights: Floats, votes: Floats, losses: Floats
+    y: Integers, codes: Integers, weights: Floats, votes: Floats, losses: Floats, totals: Floats
 ) -> None:
     """Set the zero-one losses of members, ensembles and experts' centroids, of shape (3, m).
 
     `codes` has shape (trials, m, K), `weights` (trials, K), and `votes` is room for (K + 1, C).
+    Each class's votes are added to `totals`.
     """
     n_trials, m, K = codes.shape
     for i in range(m):
@@ -67,6 +70,7 @@ def _count_votes(
         for k in range(K):
             is_biased = _plurality(votes, k) != y[i]
             for c in range(votes.shape[1]):
+                totals[c] += votes[k, c]
                 members += votes[k, c] if c != y[i] else 0.0
                 centroids += votes[k, c] if is_biased else 0.0
         losses[0, i], losses[1, i] = members / n_trials, n_lost / n_trials

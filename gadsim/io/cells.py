@@ -11,7 +11,7 @@ import pandas as pd
 from gadsim.arrays import Array, Floats, Integers
 from gadsim.checks import MAX_EXPERTS
 
-MAX_CELLS = 10**9
+MAX_FILE_CELLS = 10**9
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none", "?", "-", ".")
 
 _NUMBER = r"[+-]?(?:[0-9]+{0}?[0-9]*|{0}[0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -103,9 +103,9 @@ def plain(name: str) -> str:
 
 def check_size(n_rows: float, n_columns: int) -> None:
     """Refuse a table too large to hold in memory."""
-    if n_columns > MAX_EXPERTS or n_rows * n_columns > MAX_CELLS:
+    if n_columns > MAX_EXPERTS or n_rows * n_columns > MAX_FILE_CELLS:
         raise ValueError(
-            f"the file must have at most {MAX_EXPERTS:,} columns and {MAX_CELLS:,} cells, "
+            f"the file must have at most {MAX_EXPERTS:,} columns and {MAX_FILE_CELLS:,} cells, "
             f"got {n_columns:,} columns and about {n_rows * n_columns:,.0f} cells"
         )
 

@@ -14,7 +14,15 @@ import numpy as np
 import pandas as pd
 
 from gadsim.checks import listed
-from gadsim.io.cells import Column, Sheet, check_size, decimal_mark, header_row, n_filled
+from gadsim.io.cells import (
+    Column,
+    Sheet,
+    check_size,
+    decimal_mark,
+    header_row,
+    is_numeral,
+    n_filled,
+)
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _HEAD_LINES, _HEAD_CHARACTERS = 500, 2**22
@@ -181,8 +189,22 @@ def _columns(text: IO[str], layout: _Layout) -> list[Column]:
             n_rows += len(chunk)
             check_size(n_rows, len(layout.names))
             for position, name in enumerate(names):
+                _check_quotes(chunk[position], layout)
                 parts[position].append(Column.parsed(name, chunk[position], layout.decimal))
     return [Column.joined(parts.pop(0)) for _ in names]
+
+
+def _check_quotes(cells: pd.Series, layout: _Layout) -> None:
+    """Refuse a cell that has swallowed rows, as happens between two stray quotation marks."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return
+    for position, cell in cells[cells.astype(str).str.contains("\n", regex=False)].items():
+        fields = cell.replace("\n", layout.separator).split(layout.separator)
+        if len(fields) > cell.count("\n") * len(layout.names) and any(map(is_numeral, fields)):
+            raise ValueError(
+                f"a quotation mark must be closed in its own cell, got one in row "
+                f"{layout.n_above + 1 + position} that runs on over other rows: {cell[:60]!r}"
+            )
 
 
 def _check_widths(text: IO[str], layout: _Layout) -> None:

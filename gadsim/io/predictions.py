@@ -15,6 +15,8 @@ from gadsim.io.formats import read_sheet
 
 _TRUTH_WORDS = (("true", "false"), ("t", "f"), ("yes", "no"), ("wahr", "falsch"), ("vrai", "faux"))
 _TOTALS = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?")
+_STATISTICS = re.compile(r"(count|median|std|stdev|sd|var|min|max|r?mse|mae|r2|auc|accuracy):?")
+_FOOTER_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,11 +135,7 @@ def _as_binary(truth: Column, positive: str | None, table: Sheet) -> Column:
 
 def _check_for_totals(table: Sheet, used: Sequence[Column], rows: Array) -> None:
     last = rows[-1]
-    is_labelled = any(
-        _TOTALS.fullmatch(plain(column.text.get(last, "")))
-        and (column.text == column.text[last]).sum() == 1
-        for column in table.columns
-    )
+    labelled = [row for column in table.columns for row in _summary_rows(column, rows)]
     with np.errstate(over="ignore", invalid="ignore"):
         is_sum = len(rows) > 4 and all(
             column.numbers[last] not in (-1, 0, 1)
@@ -146,10 +144,24 @@ def _check_for_totals(table: Sheet, used: Sequence[Column], rows: Array) -> None
             )
             for column in used
         )
-    if is_labelled or is_sum:
+    if labelled or is_sum:
         raise ValueError(
-            f"row {table.rows[last]} looks like a row of totals; remove it from the file"
+            f"row {table.rows[min(labelled, default=last)]} looks like a row of totals or "
+            "statistics; remove such rows from the file"
         )
+
+
+def _summary_rows(column: Column, rows: Array) -> list[int]:
+    """The rows near the end that this column labels as summaries."""
+    footer = column.text[column.text.index.isin(rows[-_FOOTER_ROWS:])]
+    # Among other words, "Max" or "SD" is more likely to be a name.
+    is_only_text = len(footer) == len(column.text) < len(rows)
+    return [
+        row
+        for row, text in footer.items()
+        if (_TOTALS.fullmatch(plain(text)) or (is_only_text and _STATISTICS.fullmatch(plain(text))))
+        and (column.text == text).sum() == 1
+    ]
 
 
 def _complete_rows(

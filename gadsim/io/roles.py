@@ -30,6 +30,7 @@ _COUNTING_WORDS = {
     *("sample", "instance", "case", "subject", "patient", "date", "time", "timestamp", "year"),
 }
 _SHORTEST_COUNTER = 5
+_WRAPPED_NUMBER = re.compile(r"(\w|\.){0,12}[(\[]+-?[\d.e+-]+[)\]]+|-?\d+[.,]\d+ ?\D{1,12}")
 
 
 def find_column(flag: str, name: str, columns: Sequence[Column]) -> Column:
@@ -63,7 +64,10 @@ def reason_to_leave_out(column: Column, target: Column, sheet: Sheet) -> str | N
     """Why this column is no expert, or None if it is one."""
     name = plain(column.name)
     if not column.holds_numbers():
-        return "text" if len(column.words()) else "empty"
+        if not len(words := column.words()):
+            return "empty"
+        is_wrapped = all(map(_WRAPPED_NUMBER.fullmatch, words.iloc[:20]))
+        return f"numbers that are not plain, such as {words.iloc[0]!r}" if is_wrapped else "text"
     if not name or column.name in sheet.index_names:
         return "an index" if name or column is sheet.columns[0] else "no name"
     if _ROW_WEIGHTS.fullmatch(name):
@@ -75,10 +79,10 @@ def reason_to_leave_out(column: Column, target: Column, sheet: Sheet) -> str | N
     numbers = column.numbers[is_known]
     if not numbers.size or (numbers != np.round(numbers)).any():
         return None
-    words = re.split(r"[\s_.-]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)))
+    parts = re.split(r"[\s_.-]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)))
     # "X" and "level_0" are what R and pandas call an index that was saved and read again.
     is_resaved = re.fullmatch(r"x(\.\d+)?|level_\d+", name) and len(set(numbers)) == len(numbers)
-    if words[-1] in _COUNTING_WORDS or words[0] == "id" or is_resaved:
+    if parts[-1] in _COUNTING_WORDS or parts[0] == "id" or is_resaved:
         return "an index, id or fold"
     is_counter = len(numbers) >= _SHORTEST_COUNTER and (np.diff(numbers) == 1).all()
     if is_counter and not (np.diff(target.numbers[is_known]) == 1).all():

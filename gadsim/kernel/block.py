@@ -50,6 +50,7 @@ _WORKING = (
     "anchor",
     "at_low",  # exponentials at the extreme experts
     "at_high",
+    "at_worst",
     "small",
     "product",
     "wgt_ratio",

@@ -7,13 +7,15 @@ from types import FunctionType
 from typing import Any
 
 import numba
+import numpy as np
 from numba import types
 
+from gadsim.arrays import Floats
 from gadsim.losses.definition import LossDefinition
 from gadsim.losses.generic import generic_kernel
 from gadsim.losses.registry import RESERVED_NAMES
 from gadsim.losses.snapshot import fingerprint, freeze
-from gadsim.losses.verification import verify
+from gadsim.losses.verification import sample_values, verify
 
 _ARGUMENTS = {"value": ("y", "z"), "slope": ("y", "z"), "curvature": ("y", "z"), "peak": ("y",)}
 
@@ -23,8 +25,9 @@ def _at_label(y: float) -> float:
 
 
 class Loss(LossDefinition):
-    """A convex, twice-differentiable loss of your own, accepted wherever a loss's name is.
+    """A loss of your own, accepted wherever a loss's name is.
 
+    It must be convex, with a second derivative that has a single peak.
     The functions take and return floats, and are compiled with Numba, so they may use `math` and
     NumPy's scalar functions. Any of them may take a last argument named ``epsilon``, which makes
     that a setting of the loss. Their agreement with each other is checked numerically.
@@ -79,21 +82,33 @@ class Loss(LossDefinition):
             generic_kernel(value, slope, curvature, peak),
             margin=bool(margin),
             has_epsilon=any(_takes_epsilon(*item) for item in self._sources.items()),
-            fingerprint=fingerprint([*self._sources.values(), bool(margin)]),
+            on_disk=False,
         )
         verify(self, peak)
+        # Code alone would miss a helper that was compiled with other values than it now shows.
+        self._values = sample_values(self)
+        self._identity = name, fingerprint([*self._sources.values(), self.margin, self._values])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self._identity, self._sources, self.margin)
+        return _rebuild, (self._identity, self._sources, self.margin, self._values)
 
 
 _rebuilt: dict[object, Loss] = {}
 
 
-def _rebuild(identity: tuple[str, str], sources: dict[str, FunctionType], margin: bool) -> Loss:
+def _rebuild(
+    identity: tuple[str, str], sources: dict[str, FunctionType], margin: bool, values: Floats
+) -> Loss:
     """Unpickle a loss, compiling it once for each process and not once for each task."""
     if identity not in _rebuilt:
-        _rebuilt[identity] = Loss(**sources, name=identity[0], margin=margin)
+        loss = Loss(**sources, name=identity[0], margin=margin)
+        if not np.allclose(loss._values, values, rtol=1e-12, atol=1e-14 * np.abs(values).max()):
+            raise ValueError(
+                f"loss {loss.name!r} must be the same in every process, got other values here; "
+                "it may read a variable of a module that was changed after its import"
+            )
+        loss._identity = identity
+        _rebuilt[identity] = loss
     return _rebuilt[identity]
 
 

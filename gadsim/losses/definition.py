@@ -1,8 +1,7 @@
 """What the rest of gadsim knows about a loss."""
 
 from collections.abc import Callable
-from importlib import import_module
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numba import types
@@ -29,14 +28,13 @@ class LossDefinition:
         *,
         margin: bool = False,
         has_epsilon: bool = False,
-        fingerprint: str | None = None,
+        on_disk: bool = True,
     ):
         self.name = name
         self.margin = margin
         self.has_epsilon = has_epsilon
         # Built-in losses are told apart by name; a user's by what its functions contain.
-        self._identity = (name, fingerprint)
-        on_disk = fingerprint is None
+        self._identity = (name, "")
         self._kernel = Compiled(kernel, KERNEL_SIGNATURE, on_disk=on_disk)
         self._derivatives = [
             Compiled(_elementwise(formula), _ELEMENTWISE, on_disk=on_disk) for formula in formulas
@@ -45,10 +43,6 @@ class LossDefinition:
     def __repr__(self) -> str:
         return f"<loss {self.name!r}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Travel to a worker as a name; the worker has the code."""
-        return _built_in, (self.name,)
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, LossDefinition) and self._identity == other._identity
 
@@ -56,11 +50,7 @@ class LossDefinition:
         return hash(self._identity)
 
 
-def _built_in(name: str) -> Any:
-    return import_module("gadsim.losses.registry").BUILT_IN[name]
-
-
-def identity(loss: LossDefinition) -> tuple[str, str | None]:
+def identity(loss: LossDefinition) -> tuple[str, str]:
     """Plain data that differs between any two losses that could give different numbers."""
     return loss._identity
 

@@ -132,16 +132,16 @@ def _kernel(block: Block, experts: Floats, weights: Floats, shift: float, epsilo
         scale = block.scale[i] = exponent if exponent > _SAFE_EXPONENT else 0.0
         n_scaled += exponent > _SAFE_EXPONENT
         y, f = block.y[i], mean(block, i, shift)
-        block.at_low[i] = exponent - scale
+        block.at_worst[i] = exponent - scale
         block.true_loss[i] = fma(-y, f, -scale)
         block.gb[i] = fma(-y, f - last_weight * (shift + block.last[i]), -scale)
-    exponentiate(block.at_low)
+    exponentiate(block.at_worst)
     exponentiate(block.true_loss)
     exponentiate(block.gb)
 
     # At y = ±1 the curvature is the loss itself, and has no peak.
     for i in range(LANES):
-        worst = block.at_low[i]
+        worst = block.at_worst[i]
         block.wgt[i] = worst * block.wgt_ratio[i]
         step = last_weight * (shift + block.last[i])
         set_tangent(block, i, block.gb[i] * (1.0 - block.y[i] * step))

@@ -1,5 +1,6 @@
 """Finding a loss by its name."""
 
+import copyreg
 from collections.abc import Iterable
 
 from gadsim.checks import one_of
@@ -21,3 +22,7 @@ def resolve_loss(loss: object, also_valid: Iterable[str] = ()) -> LossDefinition
     if not isinstance(loss, str):
         raise TypeError(f"loss must be a name or a gadsim.Loss, got {loss!r}")
     return BUILT_IN[one_of("loss", loss, [*BUILT_IN, *also_valid])]
+
+
+# A built-in loss travels to a worker as its name, since the worker has the code.
+copyreg.pickle(LossDefinition, lambda loss: (resolve_loss, (loss.name,)))

@@ -40,7 +40,8 @@ def _names(code: CodeType) -> Iterator[str]:
 
 def _contents(value: Any, names: tuple[str, ...], callers: tuple[object, ...]) -> Any:
     """Plain data that describes a value; of a module, the attributes among `names`."""
-    value = getattr(value, "py_func", value)  # a helper that the user compiled with Numba
+    # A helper that the user compiled with numba.njit or numba.vectorize
+    value = getattr(getattr(value, "_dispatcher", value), "py_func", value)
     if any(value is caller for caller in callers):
         return "recursion"
     parts: Any

@@ -93,8 +93,8 @@ def _set_diversity(
         f, label = mean(block, i, shift), block.y[i] - shift
         peak = (knee / f if knee else 0.0) - shift
         anchor = clip(peak, smaller(block.lowest[i], label), larger(block.highest[i], label))
-        # The bracket ignores linear terms, so take softplus(t) or softplus(−t), whichever is
-        # small at f. Otherwise the linear part cancels and leaves only its rounding errors.
+        # softplus(t) − softplus(−t) = t is linear, so both give the same bracket. Choose the sign
+        # that makes the exponent at f negative: then no large values have to cancel.
         side = (-1.0 if f * f < knee else 1.0) * (1.0 / epsilon)
         exponent = side * fma(-f, shift + anchor, knee)
         block.base[i] = 0.0 if anchor == peak else larger(TAIL, -abs(exponent))
@@ -135,6 +135,7 @@ def _kernel(
         block.anchor[i] = knee * block.y[i] - shift
     _mean_softplus(block, experts, weights)
 
+    # `true_loss` and `gb` are built in place: −|t|, then its exponential, then log1p of that.
     last_weight = weights[-1]
     for i in range(LANES):
         y, f, step = block.y[i], mean(block, i, shift), last_weight * (shift + block.last[i])

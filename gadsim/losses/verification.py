@@ -25,6 +25,11 @@ def verify(loss: LossDefinition, peak: Callable[[float, float], float]) -> None:
             _check_peak(loss, y, epsilon, peak(y, epsilon))
 
 
+def sample_values(loss: LossDefinition) -> Floats:
+    """The loss's values at the points checked, which show what it does however it is written."""
+    return evaluate(loss, np.array(_LABELS)[:, None], _POINTS, 0.5)
+
+
 def _finite(loss: LossDefinition, y: float, z: Floats, epsilon: float, derivative: int) -> Floats:
     values = evaluate(loss, y, z, epsilon, derivative)
     if not np.isfinite(values).all():

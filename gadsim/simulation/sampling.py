@@ -32,6 +32,7 @@ class Distribution:
         """Read a family's name, or "student-t:DF" for DF degrees of freedom."""
         if not isinstance(name, str):
             raise TypeError(f"distribution must be a name, got {name!r}")
+        name = "gaussian" if name == "normal" else name
         if not name.startswith("student-t:"):
             return cls(name, one_of("distribution", name, _FAMILIES))
         try:

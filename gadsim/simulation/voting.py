@@ -20,6 +20,7 @@ def majority_vote(
     K: int | Iterable[int] = 21,
     error: float | Iterable[float] = 0.3,
     rho: float | Iterable[float] = 0.0,
+    *,
     n_samples: float = 100_000,
     seed: int = 0,
     n_jobs: int | None = None,

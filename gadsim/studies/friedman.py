@@ -7,7 +7,8 @@ from sklearn.base import clone
 from sklearn.datasets import make_friedman1
 
 from gadsim.arrays import Array, Floats
-from gadsim.ensembles.extraction import extract_experts, out_of_bag_mask
+from gadsim.ensembles.extraction import extract_experts
+from gadsim.ensembles.out_of_bag import out_of_bag_mask
 from gadsim.parallel import Workers
 
 N_FEATURES = 10
@@ -40,4 +41,5 @@ def _fit(model: Any, seed: int, X_test: Floats) -> tuple[Floats, Floats, Array]:
     model = clone(model).set_params(random_state=seed).fit(X, y)
     on_train = extract_experts(model, X)
     on_test = extract_experts(model, X_test).predictions
-    return on_test, on_train.predictions - y[:, None], out_of_bag_mask(model, X, on_train)
+    mask, _ = out_of_bag_mask(model, X, on_train)
+    return on_test, on_train.predictions - y[:, None], mask
