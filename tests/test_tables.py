@@ -7,6 +7,7 @@ import socket
 import threading
 import zipfile
 from pathlib import Path
+from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from gadsim.studies import downloads
 from gadsim.studies.tables import least_absolute_deviation
 from tests.support import ROOT, python, refusal
 
+API, PIMA_PATH = "/api/v1/json/data", "/data/v1/download/1"
 CONTENT = b"M,0.5,15\n"
 ARFF = b"@relation d\n@attribute mass numeric\n"
 ARFF += b"@attribute class {tested_negative,tested_positive}\n@data\n"
@@ -60,8 +62,7 @@ def point_at(address, monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(downloads, "UCI", address)
     monkeypatch.setitem(downloads.SHA256, "abalone.data", hashlib.sha256(CONTENT).hexdigest())
-    for name in ("_DATA_INFO", "_DATA_FEATURES", "_DATA_QUALITIES"):
-        monkeypatch.setattr(_openml, name, f"{address}/{name}/{{}}")
+    monkeypatch.setattr(_openml, "urlopen", lambda request: urlopen(address + request.selector))
 
 
 @pytest.fixture
@@ -96,15 +97,16 @@ def served(monkeypatch, tmp_path):
             "description": "",
         }
         description |= {
-            "url": f"{address}/data/pima.arff",
+            "file_id": "1",
+            "url": address + PIMA_PATH,
             "md5_checksum": hashlib.md5(ARFF).hexdigest(),
         }
         pages |= {
             "/1/abalone.zip": archive(CONTENT),
-            "/data/pima.arff": ARFF,
-            "/_DATA_INFO/37": json.dumps({"data_set_description": description}).encode(),
-            "/_DATA_FEATURES/37": json.dumps({"data_features": {"feature": features}}).encode(),
-            "/_DATA_QUALITIES/37": json.dumps({"data_qualities": {"quality": []}}).encode(),
+            PIMA_PATH: ARFF,
+            f"{API}/37": json.dumps({"data_set_description": description}).encode(),
+            f"{API}/features/37": json.dumps({"data_features": {"feature": features}}).encode(),
+            f"{API}/qualities/37": json.dumps({"data_qualities": {"quality": []}}).encode(),
         }
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield pages
@@ -136,7 +138,7 @@ def test_a_corrupt_download_is_refused_and_a_corrupt_cache_is_mended(served, tmp
 
 @pytest.mark.filterwarnings("ignore")  # scikit-learn's, as it tries again
 def test_a_corrupt_pima_is_refused(served):
-    served["/data/pima.arff"] = ARFF.replace(b"33.6", b"33.7")
+    served[PIMA_PATH] = ARFF.replace(b"33.6", b"33.7")
     with pytest.raises(OSError, match="md5 checksum"):
         downloads.original_file(downloads.PIMA, None)
 

@@ -34,9 +34,10 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
-# Older versions of pandas round numbers correctly only when asked to.
-_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-_EXACT: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
+# Older versions of pandas round numbers correctly only when asked to, and cut a row that is too
+# long in silence if it starts a chunk.
+_IS_RECENT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_EXACT: dict[str, Any] = {} if _IS_RECENT else {"float_precision": "round_trip"}
 
 
 class _Layout(NamedTuple):
@@ -110,7 +111,7 @@ def _read(stream: IO[bytes], encoding: str, size: int, target: str, decimal: str
         failure = None
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         is_suspect, failure = True, error
-    if is_suspect:
+    if is_suspect or not _IS_RECENT:
         with _from_start(stream, encoding) as text:
             _check_widths(text, layout)
     if failure:
