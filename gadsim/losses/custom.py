@@ -28,6 +28,7 @@ class Loss(LossDefinition):
     """A loss of your own, accepted wherever a loss's name is.
 
     It must be convex, with a second derivative that has a single peak.
+
     The functions take and return floats, and are compiled with Numba, so they may use `math` and
     NumPy's scalar functions. Any of them may take a last argument named ``epsilon``, which makes
     that a setting of the loss. Their agreement with each other is checked numerically.
