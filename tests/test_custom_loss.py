@@ -1,7 +1,5 @@
 import math
 import pickle
-import sys
-import types
 
 import numba
 import numpy as np
@@ -74,8 +72,9 @@ def test_an_underflowing_formula_is_an_error(own_hinge):
 
 
 def test_it_survives_pickling(loss):
-    cloudpickle = pytest.importorskip("cloudpickle")
-    assert pickle.loads(cloudpickle.dumps(loss)) == loss
+    copy = pickle.loads(pickle.dumps(loss))
+    assert copy == loss
+    assert gadsim.decompose(0, [[1, 3]], copy).equals(gadsim.decompose(0, [[1, 3]], loss))
 
 
 def scaled_square(factor):
@@ -132,19 +131,3 @@ def test_a_faulty_function_is_named(change, message):
 def test_the_fingerprint_looks_inside_a_vectorised_helper():
     helpers = [numba.vectorize(lambda x: 1.0 * x), numba.vectorize(lambda x: 3.0 * x)]
     assert fingerprint(helpers[0]) != fingerprint(helpers[1])
-
-
-def test_a_loss_that_would_differ_on_a_worker_is_refused_there(monkeypatch):
-    cloudpickle = pytest.importorskip("cloudpickle")
-    config = types.ModuleType("loss_config")
-    monkeypatch.setitem(sys.modules, "loss_config", config)
-    config.C = 5.0
-    loss = gadsim.Loss(
-        lambda y, z: config.C * (z - y) ** 2,
-        lambda y, z: 2 * config.C * (z - y),
-        lambda y, z: 2 * config.C,
-    )
-    sent = cloudpickle.dumps(loss)
-    config.C = 1.0  # as a worker would find it
-    with pytest.raises(ValueError, match="same in every process"):
-        pickle.loads(sent)

@@ -1,4 +1,5 @@
 import logging
+import math
 import os
 import signal
 import socket
@@ -47,6 +48,19 @@ def test_the_cluster_gives_the_same_bits(client, settings, tmp_path):
 def test_a_users_loss_travels(client):
     loss = log_cosh()
     assert on_cluster(loss=loss, mu=[0, 1]).equals(gadsim.simulate(loss, mu=[0, 1]))
+
+
+def test_a_loss_that_differs_on_the_workers_fails_the_call_and_spares_them(client, monkeypatch):
+    monkeypatch.setattr(math, "tau", 5.0)
+    loss = gadsim.Loss(
+        lambda y, z: math.tau * (z - y) ** 2,
+        lambda y, z: 2 * math.tau * (z - y),
+        lambda y, z: 2 * math.tau,
+    )
+    workers = client.run(os.getpid)
+    with pytest.raises(ValueError, match="same in every process"):
+        on_cluster(loss=loss, mu=0)
+    assert client.run(os.getpid) == workers
 
 
 def test_the_scheduler_flag(client, tmp_path, capsys):

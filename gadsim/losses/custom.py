@@ -3,14 +3,15 @@
 import inspect
 import re
 from collections.abc import Callable
+from functools import cache, cached_property
 from types import FunctionType
 from typing import Any
 
+import cloudpickle
 import numba
 import numpy as np
 from numba import types
 
-from gadsim.arrays import Floats
 from gadsim.losses.definition import LossDefinition
 from gadsim.losses.generic import generic_kernel
 from gadsim.losses.registry import RESERVED_NAMES
@@ -90,27 +91,33 @@ class Loss(LossDefinition):
         self._values = sample_values(self)
         self._identity = name, fingerprint([*self._sources.values(), self.margin, self._values])
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self._identity, self._sources, self.margin, self._values)
+    @cached_property
+    def _packed(self) -> bytes:
+        return bytes(cloudpickle.dumps((self._sources, self._values)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain data alone, since an error during unpickling would bring down a Dask worker."""
+        kept = ("name", "margin", "has_epsilon", "_identity", "_packed")
+        return {name: getattr(self, name) for name in kept}
+
+    def __getattr__(self, name: str) -> Any:
+        """An unpickled loss has no compiled code until it is used."""
+        if name not in ("_kernel", "_derivatives"):
+            raise AttributeError(f"'Loss' object has no attribute {name!r}")
+        return getattr(_unpacked(self.name, self.margin, self._packed), name)
 
 
-_rebuilt: dict[object, Loss] = {}
-
-
-def _rebuild(
-    identity: tuple[str, str], sources: dict[str, FunctionType], margin: bool, values: Floats
-) -> Loss:
-    """Unpickle a loss, compiling it once for each process and not once for each task."""
-    if identity not in _rebuilt:
-        loss = Loss(**sources, name=identity[0], margin=margin)
-        if not np.allclose(loss._values, values, rtol=1e-12, atol=1e-14 * np.abs(values).max()):
-            raise ValueError(
-                f"loss {loss.name!r} must be the same in every process, got other values here; "
-                "it may read a variable of a module that was changed after its import"
-            )
-        loss._identity = identity
-        _rebuilt[identity] = loss
-    return _rebuilt[identity]
+@cache
+def _unpacked(name: str, margin: bool, packed: bytes) -> Loss:
+    """Compile a loss once for each process, and not once for each task."""
+    sources, values = cloudpickle.loads(packed)
+    loss = Loss(**sources, name=name, margin=margin)
+    if not np.allclose(loss._values, values, rtol=1e-12, atol=1e-14 * np.abs(values).max()):
+        raise ValueError(
+            f"loss {name!r} must be the same in every process, got other values on a worker; it "
+            "may read a variable of a module that was changed after its import"
+        )
+    return loss
 
 
 def _takes_epsilon(role: str, function: FunctionType) -> bool:
