@@ -12,10 +12,9 @@ from gadsim.checks import checked_epsilon, listed
 from gadsim.cli.shared import Output, find_loss
 from gadsim.ensembles.analysis import analyze
 from gadsim.ensembles.display import printable
-from gadsim.ensembles.objective import OTHER_LOSSES
 from gadsim.ensembles.selection import select_weights
 from gadsim.io.predictions import Predictions, read_predictions
-from gadsim.losses.registry import resolve_loss
+from gadsim.losses.registry import OTHER_LOSSES, resolve_loss
 
 _MOST_NAMED = 60
 

@@ -137,7 +137,7 @@ def _smooth(y: Array, values: Array, loss: str, weights: Floats, smoothing: floa
     for rows in _stretches(values):
         slab = values[:, rows]
         if is_probability and not labels.are_probabilities(slab, by_class=values.ndim == 4):
-            _check_predictions(values, loss)
+            _refuse_as_probabilities(values, loss)
         slab = slab[:, :, active]
         if slab.ndim == 3:
             slab = labels.with_class_axis(slab) if is_probability else slab[..., None]
@@ -149,16 +149,15 @@ def _smooth(y: Array, values: Array, loss: str, weights: Floats, smoothing: floa
     return np.maximum(terms, 0.0, out=terms)
 
 
-def _check_predictions(values: Array, loss: str) -> None:
+def _refuse_as_probabilities(values: Array, loss: str) -> None:
     inputs.numeric("predictions", values)
-    if loss in ("brier", "cross-entropy"):
-        for trial in values:
-            labels.check_probabilities(trial, loss)
+    for trial in values:
+        labels.check_probabilities(trial, loss)
 
 
 def _explain_failure(values: Array, loss: str) -> None:
     """Find the bad input behind a term that is not finite. Looking first would double the time."""
-    _check_predictions(values, loss)
+    inputs.numeric("predictions", values)
     if loss == "cross-entropy":
         raise ValueError(
             "predictions must hold no probability of 0 for the cross-entropy loss, which takes "

@@ -133,7 +133,8 @@ def _means(accumulate: Compiled, reference: Floats, slab: Array, weights: Floats
     return _Means(ensembles.reshape(m, C, -1), linked, second, weights.mean(axis=0))
 
 
-def _from_members(members: Floats, true_loss: Floats, bias: Floats) -> Terms:
+def from_members(members: Floats, true_loss: Floats, bias: Floats) -> Terms:
+    """The four terms, from the mean losses of members, ensembles and centroids."""
     return true_loss, bias, members - bias, members - true_loss
 
 
@@ -142,7 +143,7 @@ def _squared_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
     origin = slab[0, :, 0].astype(float)
     means = _means(_CENTRED, origin, slab, weights)
     members = means.overall(means.second)
-    _, _, variance, ambiguity = _from_members(members, *means.losses(np.square))
+    _, _, variance, ambiguity = from_members(members, *means.losses(np.square))
     true_loss, bias = means.losses(lambda z: np.square(z + (origin - y)[..., None]))
     return true_loss, bias, variance, ambiguity
 
@@ -153,7 +154,7 @@ def _margin_terms(loss: LossDefinition, link: Link) -> SlabFunction:
     def terms(y: Floats, slab: Array, weights: Floats) -> Terms:
         means, labels = _means(accumulate, y, slab, weights), y[..., None]
         members = means.overall(means.second + 0 * means.experts)  # NaN for an infinite score
-        return _from_members(members, *means.losses(lambda z: evaluate(loss, labels, z, 0.0)))
+        return from_members(members, *means.losses(lambda z: evaluate(loss, labels, z, 0.0)))
 
     return terms
 
@@ -164,7 +165,7 @@ def _poisson_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
     means = _means(_LOG_RATIO, unit, slab, weights)
     y, unit = y[..., None], unit[..., None]
     members = means.overall(means.second + (unit - y) - y * means.experts)
-    return _from_members(members, *means.losses(lambda z: unit * np.expm1(z) + (unit - y) - y * z))
+    return from_members(members, *means.losses(lambda z: unit * np.expm1(z) + (unit - y) - y * z))
 
 
 def _cross_entropy_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
@@ -176,7 +177,7 @@ def _cross_entropy_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
         # Logarithms of probabilities are at most 0, so their exponentials cannot overflow.
         return np.asarray(y * (np.log(np.exp(z).sum(axis=1, keepdims=True)) - z))
 
-    return _from_members(members, *means.losses(loss_of))
+    return from_members(members, *means.losses(loss_of))
 
 
 # Each takes targets (m, C), predictions (trials, m, K, C) and weights (trials, K), and gives

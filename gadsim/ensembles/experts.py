@@ -33,7 +33,6 @@ class Experts:
     notes: tuple[str, ...] = ()
     _margin_loss: str = field(default="logistic", repr=False)  # the one that the model minimises
     _logit_scale: float = field(default=1.0, repr=False)  # its probabilities: softmax(this × score)
-    _is_softmax: bool = field(default=True, repr=False)  # false if predict_proba says otherwise
 
 
 def logits(experts: Experts) -> Floats:

@@ -1,6 +1,5 @@
 """Taking the experts out of a fitted scikit-learn model."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,7 +60,7 @@ def extract_experts(model: Any, X: Any) -> Experts:
         if isinstance(model, kinds):
             experts = recipe(model, X)
             _check_against_model(experts, model, X)
-            return replace(experts, _is_softmax=_is_softmax(experts, model, X))
+            return experts
     raise NotAnEnsembleError(
         "model must be a scikit-learn forest, Bagging, Voting, Stacking or boosting ensemble, "
         f"or a list of fitted models, got {name}"
@@ -118,8 +117,9 @@ def _check_against_model(experts: Experts, model: Any, X: Any) -> None:
         )
 
 
-def _is_softmax(experts: Experts, model: Any, X: Any) -> bool:
-    if experts.kind != "scores" or not hasattr(model, "predict_proba"):
+def is_softmax(experts: Experts, model: Any, X: Any) -> bool:
+    """Whether the model's probabilities, if it has any, are the softmax of its experts' scores."""
+    if not hasattr(model, "predict_proba"):
         return True
     scores = np.einsum("nkc,k->nc", logits(experts), experts.weights)
     return agree(special.softmax(scores, axis=1), model.predict_proba(X), 1e-5)

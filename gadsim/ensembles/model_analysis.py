@@ -10,7 +10,7 @@ from gadsim.checks import warn
 from gadsim.ensembles.analysis import Ensemble, explain
 from gadsim.ensembles.averages import row_weights
 from gadsim.ensembles.experts import Experts, logits, natural_loss
-from gadsim.ensembles.extraction import extract_experts
+from gadsim.ensembles.extraction import extract_experts, is_softmax
 from gadsim.ensembles.labels import class_labels, class_positions
 from gadsim.ensembles.objective import Objective, build_objective, one_hot
 from gadsim.ensembles.out_of_bag import out_of_bag_mask
@@ -74,6 +74,8 @@ def analyze_model(
         index=inputs.instance_index(n, X=X, y=y, sample_weight=sample_weight),
         names=inputs.expert_index(experts.names),
     )
+    if objective.derivatives is SOFTMAX_CROSS_ENTROPY and not is_softmax(experts, model, X):
+        warn("this cross-entropy is of the softmax of the scores, which is not predict_proba")
     weights = row_weights(sample_weight, n)
     if not out_of_bag:
         return explain(Ensemble(objective, experts.weights, weights), notes)
@@ -116,8 +118,6 @@ def _objective(experts: Experts, y: Any, loss: Any, epsilon: Any, smoothing: Any
 
     if smoothing:
         raise ValueError(f"smoothing must be 0 for a model that averages scores, got {smoothing}")
-    if not experts._is_softmax:
-        warn("this cross-entropy is of the softmax of the scores, which is not predict_proba")
     scores = logits(experts)
     targets = one_hot(positions, scores.shape, loss)
     checked = build_objective(targets, scores, "squared", epsilon, 0)

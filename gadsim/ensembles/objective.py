@@ -17,10 +17,9 @@ from gadsim.checks import checked_epsilon, warn
 from gadsim.ensembles import labels
 from gadsim.losses.definition import LossDefinition, evaluate
 from gadsim.losses.likelihood import CROSS_ENTROPY, POISSON, Derivatives
-from gadsim.losses.registry import resolve_loss
+from gadsim.losses.registry import OTHER_LOSSES, resolve_loss
 from gadsim.losses.regression import ABS_ATAN, ABS_SQRT, SQUARED
 
-OTHER_LOSSES = ("brier", "cross-entropy", "poisson")
 _MOST_CLASSES = 20
 
 

@@ -36,7 +36,7 @@ def _promising_subsets(problem: Problem, weights: Floats, size: int) -> Iterable
     loss = problem.loss(problem.predictions @ weights)
     model = problem.quadratic_model(weights, np.arange(K), 1e-9 * abs(loss) or 1e-100)
     heaviest = np.argsort(-weights)[:size].tolist()
-    grown = [int(problem.expert_losses().argmin())]
+    grown = [int(problem.expert_losses.argmin())]
     while len(grown) < size:
         grown = _with_best_addition(model, grown)
     return [heaviest, grown, _swapped(model, heaviest), _swapped(model, grown)]

@@ -1,6 +1,7 @@
 """How each kind of scikit-learn ensemble is a weighted mean of experts."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -185,14 +186,12 @@ def from_list(pairs: Sequence[tuple[str, Any]], X: Any) -> Experts:
         return _experts(models[0], outputs, "values", names)
 
     classes = np.unique(np.concatenate([model.classes_ for model in models]))
-    kind: Any = "probabilities" if all(hasattr(m, "predict_proba") for m in models) else "votes"
+    kind = "probabilities" if all(hasattr(m, "predict_proba") for m in models) else "votes"
     can_score = all(hasattr(m, "decision_function") and len(m.classes_) == 2 for m in models)
     if kind == "votes" and can_score and len(classes) == 2:
         return _experts(models[0], [m.decision_function(X) for m in models], "scores", names)
     outputs = [class_columns(model, X, classes, soft=kind != "votes") for model in models]
-    return Experts(
-        np.stack(outputs, 1), np.full(len(models), 1 / len(models)), names, kind, classes
-    )
+    return replace(_experts(models[0], outputs, kind, names), classes=classes)
 
 
 RECIPES: dict[tuple[type, ...], Callable[[Any, Any], Experts]] = {

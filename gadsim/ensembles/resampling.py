@@ -14,7 +14,7 @@ from gadsim.arrays import Array, Floats
 from gadsim.checks import checked_seed, listed, one_of, optional_module, several, warn, whole_number
 from gadsim.ensembles.bias_variance import LOSSES, MARGIN_LOSSES, bias_variance
 from gadsim.ensembles.experts import Experts, logits
-from gadsim.ensembles.extraction import NotAnEnsembleError, extract_experts
+from gadsim.ensembles.extraction import NotAnEnsembleError, extract_experts, is_softmax
 from gadsim.ensembles.labels import checked_smoothing, class_labels, class_positions
 from gadsim.parallel import Workers
 
@@ -182,20 +182,21 @@ def _run_trial(model: Any, data: _Data, loss: str, seed: int, trial: int) -> _Tr
 
     try:
         experts = extract_experts(model, data.X_test)
-        members = _members(experts, loss, data.classes)
+        members = _members(experts, model, data, loss)
     except (NotAnEnsembleError, ValueError) as refusal:
         return _whole(model, data, loss)._replace(is_opaque=isinstance(refusal, ValueError))
-    # Experts with notes are so only by construction, and their bias would be no real model's.
-    if members is None or experts.notes:
+    if members is None:
         return _whole(model, data, loss)._replace(is_opaque=True)
     return _Trial(members, experts.weights)
 
 
-def _members(experts: Experts, loss: str, classes: Array | None) -> Array | None:
+def _members(experts: Experts, model: Any, data: _Data, loss: str) -> Array | None:
     """The members' predictions, if their centroid under this loss is the model's own output."""
-    if experts.classes is None or classes is None:
+    if experts.notes:  # such experts are so only by construction; their bias is no real model's
+        return None
+    if experts.classes is None or data.classes is None:
         return experts.predictions if loss == "squared" else None
-    placed = experts.classes[:, None] == classes  # a bootstrap sample can miss a class
+    placed = experts.classes[:, None] == data.classes  # a bootstrap sample can miss a class
     match experts.kind, loss:
         case "probabilities" | "votes", "brier":
             return np.asarray(experts.predictions @ placed)
@@ -203,7 +204,7 @@ def _members(experts: Experts, loss: str, classes: Array | None) -> Array | None
             return np.asarray((experts.predictions @ placed).argmax(axis=-1))
         case "scores", "logistic" | "exponential":
             return experts.predictions
-        case "scores", "cross-entropy" if experts._is_softmax:
+        case "scores", "cross-entropy" if is_softmax(experts, model, data.X_test):
             return np.asarray(special.softmax(logits(experts), axis=-1) @ placed)
     return None
 

@@ -117,7 +117,7 @@ def _fit(
     return [
         selected[None],
         np.full((1, K), 1 / K),
-        np.eye(1, K, int(problem.expert_losses().argmin())),
+        np.eye(1, K, int(problem.expert_losses.argmin())),
         np.array([random.permutation(pick) for _ in range(_RANDOM_PICKS)]),
     ]
 

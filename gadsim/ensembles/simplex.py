@@ -5,6 +5,7 @@ squares, so experts that are left out get a weight of exactly 0.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg, optimize
@@ -36,6 +37,7 @@ class Problem:
         with np.errstate(over="ignore"):
             return float(self.row_weights @ self.derivatives.value(self.y, f))
 
+    @cached_property
     def expert_losses(self) -> Floats:
         """The loss of each expert alone."""
         return np.array([self.loss(column) for column in self.predictions.T])
@@ -81,7 +83,7 @@ def minimise(problem: Problem) -> Floats:
     K = problem.predictions.shape[1]
     weights = np.full(K, 1 / K)
     f = problem.predictions @ weights
-    loss, alone = problem.loss(f), problem.expert_losses()
+    loss, alone = problem.loss(f), problem.expert_losses
     if alone.min() < loss:
         weights = np.eye(1, K, int(alone.argmin()))[0]
         f, loss = problem.predictions @ weights, alone.min()

@@ -5,13 +5,14 @@ import pandas as pd
 from numba import types
 
 from gadsim.arrays import Array, Floats, Integers
+from gadsim.ensembles.centroids import Terms, from_members
 from gadsim.kernel.jit import compiled, inline
 
 _TIE = 1e-12
 _FEW_CLASSES = 64
 
 
-def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[tuple[Floats, ...], Array]:
+def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[Terms, Array]:
     """True loss, bias, variance and ambiguity for labels (trials, m, K); and the labels seen."""
     # Seen as unsigned, negative labels are large, so one pass shows whether these are codes.
     if slab.dtype == np.int64 and (largest := slab.view(np.uint64).max()) < _FEW_CLASSES:
@@ -23,8 +24,7 @@ def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[tuple[Floats
     votes, losses = np.empty((slab.shape[2] + 1, len(classes))), np.empty((3, len(y)))
     totals = np.zeros(len(classes))
     _count_votes(truth, codes.reshape(slab.shape), weights, votes, losses, totals)
-    members, true_loss, bias = losses
-    return (true_loss, bias, members - bias, members - true_loss), classes[totals > 0]
+    return from_members(*losses), classes[totals > 0]
 
 
 @inline

@@ -101,10 +101,10 @@ def _as_binary(truth: Column, positive: str | None, table: Sheet) -> Column:
     """The target as 1 for the positive class and 0 for the other."""
     numbers = pd.Series(truth.numbers).dropna()
     # "None" or "-" usually marks a gap, but may be a class where there is no other.
-    words = (
-        truth.words() if truth.words().map(plain).nunique() + numbers.nunique() > 1 else truth.text
-    )
-    labels = pd.concat([numbers.map("{:.15g}".format), words.map(plain)]).sort_index()
+    words = truth.words().map(plain)
+    if words.nunique() + numbers.nunique() < 2:
+        words = truth.text.map(plain)
+    labels = pd.concat([numbers.map("{:.15g}".format), words]).sort_index()
     classes = labels.unique().tolist()
     if len(classes) > 2:
         rarest = labels.value_counts().index[-1]

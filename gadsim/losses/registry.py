@@ -12,7 +12,8 @@ from gadsim.losses.softplus import HINGE, LOGISTIC
 BUILT_IN = {
     loss.name: loss for loss in (SQUARED, ABS_ATAN, ABS_SQRT, LOGISTIC, EXPONENTIAL, HINGE)
 } | {"abs": ABS_SQRT}
-RESERVED_NAMES = {*BUILT_IN, "brier", "cross-entropy", "poisson", "zero-one"}
+OTHER_LOSSES = ("brier", "cross-entropy", "poisson")  # for real ensembles only
+RESERVED_NAMES = {*BUILT_IN, *OTHER_LOSSES, "zero-one"}
 
 
 def resolve_loss(loss: object, also_valid: Iterable[str] = ()) -> LossDefinition:

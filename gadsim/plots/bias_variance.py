@@ -41,7 +41,7 @@ def plot_bias_variance(table: pd.DataFrame, ax: Any = None, *, fig: Any = None) 
         canvas = Canvas(ax, fig, (5.4, 3.7), (1, 1))
         (panel,) = canvas.exactly(1)
         if table.index.nlevels > 1:
-            draw_along(panel, table[_TERMS].groupby(level=0, sort=False).mean())
+            _draw_along(panel, table[_TERMS].groupby(level=0, sort=False).mean())
         else:
             labels, colours = zip(*(LINES[term][:2] for term in _TERMS), strict=True)
             panel.bar(labels, table[_TERMS].mean(), color=colours)
@@ -51,7 +51,7 @@ def plot_bias_variance(table: pd.DataFrame, ax: Any = None, *, fig: Any = None) 
         return canvas.finish("True loss = bias + variance − ambiguity", legend)
 
 
-def draw_along(ax: Axes, means: pd.DataFrame) -> None:
+def _draw_along(ax: Axes, means: pd.DataFrame) -> None:
     """A curve for each column, over an index of numbers or names."""
     if pd.api.types.is_any_real_numeric_dtype(means.index):
         means = means.sort_index()
