@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from gadsim.analysis.explanation import analyze
 from gadsim.checks import checked_epsilon, listed
 from gadsim.cli.shared import Output, find_loss
-from gadsim.ensembles.analysis import analyze
-from gadsim.ensembles.display import printable
-from gadsim.ensembles.selection import select_weights
 from gadsim.io.predictions import Predictions, read_predictions
-from gadsim.losses.registry import OTHER_LOSSES, resolve_loss
+from gadsim.losses.catalogue import OTHER_LOSSES, resolve_loss
+from gadsim.reports.report import printable
+from gadsim.selection.weights import select_weights
 
 _MOST_NAMED = 60
 

@@ -24,7 +24,7 @@ def find_loss(text: str) -> Any:
     """A built-in loss's name as it is, or the `Loss` that MODULE:NAME refers to."""
     if ":" not in text:
         return text
-    from gadsim.losses.custom import Loss
+    from gadsim.losses.custom.loss import Loss
 
     module, _, name = text.rpartition(":")
     if module.endswith(".py"):

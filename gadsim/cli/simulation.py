@@ -31,7 +31,7 @@ def draw(options: Namespace) -> None:
 
 def figures(options: Namespace) -> None:
     """Run `figures`."""
-    from gadsim.studies.figures import FIGURES
+    from gadsim.studies.paper.figures import FIGURES
 
     output = Output(options)
     settings = _chosen(options, *_SAMPLING, *_RUNNING)
@@ -65,7 +65,7 @@ def _simulate_grid(options: Namespace) -> pd.DataFrame:
 
 
 def _save(output: Output, stem: str, kind: str, table: pd.DataFrame) -> None:
-    from gadsim.studies.figures import (
+    from gadsim.studies.paper.figures import (
         KINDS,
     )  # late, so that a mistake is reported before seaborn loads
 

@@ -32,9 +32,9 @@ def tables(options: Namespace) -> None:
     output, first = Output(options), checked_seed(options.seed)
     seeds = range(first, first + whole_number("--n-seeds", options.n_seeds, 1, 100_000))
     optional_module("sklearn", "sklearn")
-    from gadsim.studies.datasets import load_datasets
-    from gadsim.studies.tables import describe_datasets, run_tables
-    from gadsim.studies.tables_report import as_latex, as_markdown, plot_against_paper, score
+    from gadsim.studies.paper.datasets import load_datasets
+    from gadsim.studies.paper.tables import describe_datasets, run_tables
+    from gadsim.studies.paper.tables_report import as_latex, as_markdown, plot_against_paper, score
 
     with cluster(options):
         workers = Workers(options.n_jobs, prefer="processes")

@@ -17,7 +17,7 @@ from gadsim.kernel.block import (
 from gadsim.kernel.intrinsics import fma, larger, smaller
 from gadsim.kernel.jit import inline, subroutine
 from gadsim.kernel.vector_math import exp
-from gadsim.losses.definition import LossDefinition
+from gadsim.losses.base import LossDefinition
 from gadsim.losses.margin import TAIL, has_cancelled, softplus_remainder
 
 # A lane whose worst expert has a larger exponent is worked out in units of that expert's loss.

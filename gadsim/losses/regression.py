@@ -7,7 +7,7 @@ from gadsim.kernel.block import LANES, Block, finish, from_mean, mean, set_bound
 from gadsim.kernel.intrinsics import smaller
 from gadsim.kernel.jit import inline
 from gadsim.kernel.vector_math import atan2
-from gadsim.losses.definition import Formula, LossDefinition
+from gadsim.losses.base import Formula, LossDefinition
 
 # Past this a residual's square would overflow, and the smooth losses are straight lines.
 _HUGE = 1e150

@@ -16,7 +16,7 @@ from gadsim.kernel.block import (
 from gadsim.kernel.intrinsics import fma, larger, smaller
 from gadsim.kernel.jit import inline, subroutine
 from gadsim.kernel.vector_math import exp, log1p
-from gadsim.losses.definition import LossDefinition
+from gadsim.losses.base import LossDefinition
 from gadsim.losses.margin import TAIL, has_cancelled, softplus_remainder
 
 _LONGEST_PRODUCT = 512  # of factors up to 2, well short of overflow

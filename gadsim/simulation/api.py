@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gadsim.analysis.decomposition import report_overflow
 from gadsim.arrays import Floats
 from gadsim.checks import whole_number
-from gadsim.decomposition import report_overflow
 from gadsim.kernel.block import TERMS
-from gadsim.losses.definition import LossDefinition
+from gadsim.losses.base import LossDefinition
 from gadsim.parallel import Workers, progress_bar
 from gadsim.simulation.grid import MAX_SAMPLES, Batch, Curve, build_grid
 from gadsim.simulation.order_statistics import median_ranks

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from gadsim import inputs
 from gadsim.arrays import Floats
 from gadsim.checks import checked_epsilon, checked_seed, number, several, whole_number
-from gadsim.losses.definition import LossDefinition
-from gadsim.losses.registry import resolve_loss
+from gadsim.data import validation
+from gadsim.losses.base import LossDefinition
+from gadsim.losses.catalogue import resolve_loss
 from gadsim.simulation.sampling import Distribution, Noise, checked_rho
 
 MAX_K = 10_000
@@ -96,9 +96,9 @@ def build_grid(
 
 def _label(y: Any, loss: LossDefinition) -> float:
     label = number("y", float(y) if isinstance(y, bool | np.bool_) else y)
-    return float(inputs.margin_labels(np.array(label), loss.name)) if loss.margin else label
+    return float(validation.margin_labels(np.array(label), loss.name)) if loss.margin else label
 
 
 def _unequal_weights(weights: Any, K: int) -> tuple[float, ...] | None:
-    shares = inputs.expert_weights(weights, pd.RangeIndex(K))
+    shares = validation.expert_weights(weights, pd.RangeIndex(K))
     return None if (shares == shares[0]).all() else tuple(shares.tolist())

@@ -19,7 +19,7 @@ from gadsim.kernel.block import (
     terms_of,
 )
 from gadsim.kernel.jit import compiled
-from gadsim.losses.definition import kernel_of
+from gadsim.losses.base import kernel_of
 from gadsim.simulation.grid import Batch
 from gadsim.simulation.tally import Brackets, Tally, sift
 

@@ -14,7 +14,7 @@ from gadsim import __version__
 from gadsim.arrays import Floats
 from gadsim.io.output import writable_folder
 from gadsim.kernel.jit import source_digest
-from gadsim.losses.definition import identity
+from gadsim.losses.base import identity
 from gadsim.simulation.grid import Batch, Curve
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from gadsim.arrays import Array, Floats, Integers
 from gadsim.kernel.intrinsics import count_bits, lowest_bit, which_equal, which_over, which_under
 from gadsim.kernel.jit import inline
-from gadsim.simulation.selection import select
+from gadsim.simulation.ranks import select
 
 # The counts of a stream. Values equal to an end are counted, not kept, so ties cost no memory.
 _UNDER, _AT_LOW, _KEPT, _AT_HIGH, _NAN = range(5)

@@ -8,7 +8,7 @@ from sklearn.ensemble import BaggingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
-from gadsim.ensembles.bias_variance import bias_variance
+from gadsim.analysis.bias_variance import bias_variance
 from gadsim.parallel import Workers
 from gadsim.plots.style import BLUE, RED, label_lines, new_canvas, styled
 from gadsim.studies.friedman import run_trials

@@ -8,8 +8,8 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier
 from sklearn.model_selection import train_test_split
 
-from gadsim.decomposition import decompose
-from gadsim.ensembles.extraction import extract_experts
+from gadsim.analysis.decomposition import decompose
+from gadsim.models.extraction import extract_experts
 from gadsim.parallel import Workers
 from gadsim.plots.style import LINES, new_canvas, styled
 

@@ -7,8 +7,8 @@ from sklearn.base import clone
 from sklearn.datasets import make_friedman1
 
 from gadsim.arrays import Array, Floats
-from gadsim.ensembles.extraction import extract_experts
-from gadsim.ensembles.out_of_bag import out_of_bag_mask
+from gadsim.models.extraction import extract_experts
+from gadsim.models.out_of_bag import out_of_bag_mask
 from gadsim.parallel import Workers
 
 N_FEATURES = 10

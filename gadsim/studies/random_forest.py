@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
-from gadsim.ensembles.bias_variance import bias_variance
+from gadsim.analysis.bias_variance import bias_variance
 from gadsim.parallel import Workers
 from gadsim.plots.style import BLUE, LINES, new_canvas, styled
 from gadsim.studies.friedman import N_FEATURES, run_trials

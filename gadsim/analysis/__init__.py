@@ -1,0 +1,1 @@
+"""Where a real ensemble's loss comes from."""

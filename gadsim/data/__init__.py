@@ -1,0 +1,1 @@
+"""Predictions, labels and weights, checked once and brought to one form."""

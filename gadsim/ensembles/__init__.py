@@ -1,1 +1,0 @@
-"""Real ensembles: their experts, analysis, bias and variance, measures and selection."""

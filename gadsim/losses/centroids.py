@@ -1,0 +1,192 @@
+"""Bias and variance under the smooth losses, from a single pass over the predictions.
+
+A loss's centroid is a plain mean after a link: the identity, or the logarithm for a geometric mean.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numba import types
+from numpy.lib.stride_tricks import as_strided
+
+from gadsim.arrays import Array, Floats
+from gadsim.kernel.block import MATRIX_TYPE
+from gadsim.kernel.intrinsics import prefetch
+from gadsim.kernel.jit import Compiled, inline, reduction
+from gadsim.kernel.vector_math import log
+from gadsim.losses.base import LossDefinition, evaluate
+from gadsim.losses.exponential import EXPONENTIAL, exponential_value
+from gadsim.losses.softplus import LOGISTIC, logistic_value
+
+# Of a reference value and a prediction: the linked prediction, and a second quantity to average.
+Link: TypeAlias = Callable[[float, float], tuple[float, float]]
+Terms: TypeAlias = tuple[Floats, Floats, Floats, Floats]  # true loss, bias, variance, ambiguity
+SlabFunction: TypeAlias = Callable[[Floats, Array, Floats], Terms]
+
+_CACHE_LINE = 8  # values
+_TILE = 512  # values summed over all trials at a time, so that the sums stay in the fastest cache
+
+
+@inline
+def _centred(reference: float, z: float) -> tuple[float, float]:
+    return z - reference, (z - reference) * (z - reference)
+
+
+@inline
+def _logistic(y: float, z: float) -> tuple[float, float]:
+    return z, logistic_value(y, z, 0.0)
+
+
+@inline
+def _exponential(y: float, z: float) -> tuple[float, float]:
+    return z, exponential_value(y, z, 0.0)
+
+
+@inline
+def _log_ratio(reference: float, z: float) -> tuple[float, float]:
+    return log(z / reference), z - reference
+
+
+@inline
+def _log(_: float, z: float) -> tuple[float, float]:
+    return log(z), z
+
+
+@reduction
+def _add(total: float, term: float) -> float:
+    return total + term
+
+
+def _accumulator(link: Link) -> Compiled:
+    def accumulate(
+        values: Floats, reference: Floats, weights: Floats, experts: Floats, ensembles: Floats
+    ) -> None:
+        """Average over trials into `experts` (2, rows, K), and over experts into `ensembles`.
+
+        Each line of `values` is a trial, holding its rows of K predictions contiguously.
+        """
+        (n_rows, n_trials), K = ensembles.shape, weights.shape[1]
+        scale, height = 1 / weights.sum(axis=0), max(1, _TILE // K)
+        for first in range(0, n_rows, height):
+            rows = range(first, min(first + height, n_rows))
+            for trial in range(n_trials):
+                own = as_strided(values[trial], (n_rows, K), (8 * K, 8))
+                # The processor cannot foresee the jump to the next trial, or to the next tile.
+                upcoming = (trial + 1) * values.strides[0] // 8
+                upcoming = upcoming if trial + 1 < n_trials else height * K
+                for i in rows:
+                    for k in range(0, K, _CACHE_LINE):
+                        prefetch(values, upcoming + i * K + k)
+                    origin, mean = reference[i], 0.0
+                    for k in range(K):
+                        z, second = link(origin, own[i, k])
+                        mean = _add(mean, weights[trial, k] * z)
+                        experts[0, i, k] += weights[trial, k] * z
+                        experts[1, i, k] += weights[trial, k] * second
+                    ensembles[i, trial] = mean
+            for i in rows:
+                for k in range(K):
+                    experts[0, i, k] *= scale[k]
+                    experts[1, i, k] *= scale[k]
+
+    line, table, stack = types.float64[::1], types.float64[:, ::1], types.float64[:, :, ::1]
+    return Compiled(accumulate, types.void(MATRIX_TYPE, line, table, stack, table))
+
+
+_CENTRED, _LOG_RATIO, _LOG = map(_accumulator, (_centred, _log_ratio, _log))
+
+
+def _weighted_total(values: Floats, weights: Floats) -> Floats:
+    """Weight the last axis of an array of shape (m, C, any), and sum for each instance."""
+    m, C, _ = values.shape
+    return np.asarray(values.reshape(m, -1) @ (weights if C == 1 else np.tile(weights, C)))
+
+
+class _Means(NamedTuple):
+    """Weighted means of the linked predictions, and of the link's second quantity."""
+
+    ensembles: Floats  # over experts: (m, C, trials)
+    experts: Floats  # over trials: (m, C, K)
+    second: Floats  # likewise
+    shares: Floats  # each expert's mean weight
+
+    def overall(self, by_expert: Floats) -> Floats:
+        """The mean over experts, summed over C."""
+        return _weighted_total(by_expert, self.shares)
+
+    def losses(self, loss_of: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+        """The mean loss of the ensembles, and that of the experts' centroids."""
+        n_trials = self.ensembles.shape[2]
+        true_loss = _weighted_total(loss_of(self.ensembles), np.ones(n_trials)) / n_trials
+        return true_loss, self.overall(loss_of(self.experts))
+
+
+def _means(accumulate: Compiled, reference: Floats, slab: Array, weights: Floats) -> _Means:
+    n_trials, m, K, C = slab.shape
+    rows = slab.swapaxes(2, 3)
+    if not (rows.dtype == float and rows[0].flags.c_contiguous and rows.flags.aligned):
+        rows = np.array(rows, float, order="C")
+    experts, ensembles = np.zeros((2, m * C, K)), np.empty((m * C, n_trials))
+    accumulate(rows.reshape(n_trials, -1), reference.flatten(), weights.copy(), experts, ensembles)
+    linked, second = experts.reshape(2, m, C, K)
+    return _Means(ensembles.reshape(m, C, -1), linked, second, weights.mean(axis=0))
+
+
+def from_members(members: Floats, true_loss: Floats, bias: Floats) -> Terms:
+    """The four terms, from the mean losses of members, ensembles and centroids."""
+    return true_loss, bias, members - bias, members - true_loss
+
+
+def _squared_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
+    # Measured from one of the predictions, variance and ambiguity lose no digits to any offset.
+    origin = slab[0, :, 0].astype(float)
+    means = _means(_CENTRED, origin, slab, weights)
+    members = means.overall(means.second)
+    _, _, variance, ambiguity = from_members(members, *means.losses(np.square))
+    true_loss, bias = means.losses(lambda z: np.square(z + (origin - y)[..., None]))
+    return true_loss, bias, variance, ambiguity
+
+
+def _margin_terms(loss: LossDefinition, link: Link) -> SlabFunction:
+    accumulate = _accumulator(link)
+
+    def terms(y: Floats, slab: Array, weights: Floats) -> Terms:
+        means, labels = _means(accumulate, y, slab, weights), y[..., None]
+        members = means.overall(means.second + 0 * means.experts)  # NaN for an infinite score
+        return from_members(members, *means.losses(lambda z: evaluate(loss, labels, z, 0.0)))
+
+    return terms
+
+
+def _poisson_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
+    # With z = log(q/unit) the loss is q − y − y·z, and nothing large cancels.
+    unit = np.where(y > 0, y, 1.0)
+    means = _means(_LOG_RATIO, unit, slab, weights)
+    y, unit = y[..., None], unit[..., None]
+    members = means.overall(means.second + (unit - y) - y * means.experts)
+    return from_members(members, *means.losses(lambda z: unit * np.expm1(z) + (unit - y) - y * z))
+
+
+def _cross_entropy_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
+    means = _means(_LOG, y, slab, weights)
+    y = y[..., None]
+    members = means.overall(-y * means.experts)
+
+    def loss_of(z: Floats) -> Floats:
+        # Logarithms of probabilities are at most 0, so their exponentials cannot overflow.
+        return np.asarray(y * (np.log(np.exp(z).sum(axis=1, keepdims=True)) - z))
+
+    return from_members(members, *means.losses(loss_of))
+
+
+# Each takes targets (m, C), predictions (trials, m, K, C) and weights (trials, K), and gives
+# terms that are not finite if any prediction is outside the loss's domain.
+SMOOTH_TERMS: dict[str, SlabFunction] = {
+    "squared": _squared_terms,
+    "brier": _squared_terms,
+    "cross-entropy": _cross_entropy_terms,
+    "poisson": _poisson_terms,
+    "logistic": _margin_terms(LOGISTIC, _logistic),
+    "exponential": _margin_terms(EXPONENTIAL, _exponential),
+}

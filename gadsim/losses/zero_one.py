@@ -1,0 +1,77 @@
+"""Bias and variance under the zero-one loss, whose centroid is the plurality vote."""
+
+import numpy as np
+import pandas as pd
+from numba import types
+
+from gadsim.arrays import Array, Floats, Integers
+from gadsim.kernel.jit import compiled, inline
+from gadsim.losses.centroids import Terms, from_members
+
+_TIE = 1e-12
+_FEW_CLASSES = 64
+
+
+def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[Terms, Array]:
+    """True loss, bias, variance and ambiguity for labels (trials, m, K); and the labels seen."""
+    # Seen as unsigned, negative labels are large, so one pass shows whether these are codes.
+    if slab.dtype == np.int64 and (largest := slab.view(np.uint64).max()) < _FEW_CLASSES:
+        codes, classes = slab, np.arange(int(largest) + 1)
+    else:
+        codes, classes = pd.factorize(slab.ravel(), sort=True)
+    position = {label: code for code, label in enumerate(classes.tolist())}
+    truth = np.array([position.get(label, -1) for label in y.tolist()], np.int64)
+    votes, losses = np.empty((slab.shape[2] + 1, len(classes))), np.empty((3, len(y)))
+    totals = np.zeros(len(classes))
+    _count_votes(truth, codes.reshape(slab.shape), weights, votes, losses, totals)
+    return from_members(*losses), classes[totals > 0]
+
+
+@inline
+def _plurality(votes: Floats, row: int) -> int:
+    """The class with most votes; on a tie, the lowest."""
+    winner = 0
+    for label in range(1, votes.shape[1]):
+        winner = label if votes[row, label] > votes[row, winner] + _TIE else winner
+    return winner
+
+
+@compiled(
+    types.void(
+        types.Array(types.int64, 1, "A", readonly=True),
+        types.Array(types.int64, 3, "A", readonly=True),
+        types.float64[:, ::1],
+        types.float64[:, ::1],
+        types.float64[:, ::1],
+        types.float64[::1],
+    )
+)
+def _count_votes(
+    y: Integers, codes: Integers, weights: Floats, votes: Floats, losses: Floats, totals: Floats
+) -> None:
+    """Set the zero-one losses of members, ensembles and experts' centroids, of shape (3, m).
+
+    `codes` has shape (trials, m, K), `weights` (trials, K), and `votes` is room for (K + 1, C).
+    Each class's votes are added to `totals`.
+    """
+    n_trials, m, K = codes.shape
+    for i in range(m):
+        votes[:] = 0.0
+        n_lost = 0
+        for trial in range(n_trials):
+            for k in range(K):
+                label = np.uint64(codes[trial, i, k])
+                votes[k, label] += weights[trial, k]
+                votes[K, label] += weights[trial, k]
+            n_lost += _plurality(votes, K) != y[i]
+            for c in range(votes.shape[1]):
+                votes[K, c] = 0.0
+        members = centroids = 0.0
+        for k in range(K):
+            is_biased = _plurality(votes, k) != y[i]
+            for c in range(votes.shape[1]):
+                totals[c] += votes[k, c]
+                members += votes[k, c] if c != y[i] else 0.0
+                centroids += votes[k, c] if is_biased else 0.0
+        losses[0, i], losses[1, i] = members / n_trials, n_lost / n_trials
+        losses[2, i] = centroids / n_trials

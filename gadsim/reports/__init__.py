@@ -1,0 +1,1 @@
+"""Results as text, tables and figures, for a terminal, a notebook or a file."""

@@ -1,0 +1,274 @@
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+from sklearn import ensemble
+from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import gadsim
+from gadsim.models import refitting
+from gadsim.models.extraction import NotAnEnsembleError
+from tests.models.test_extraction import data
+from tests.support import peer
+
+RANDOM = np.random.default_rng(0)
+SCORES, CLASSES = RANDOM.normal(size=(4, 700, 5)), RANDOM.integers(0, 3, 700)
+PROBABILITIES = RANDOM.dirichlet([1, 1, 1], (4, 700, 5))
+SIGNS = np.where(CLASSES, 1, -1)
+
+
+@pytest.mark.parametrize(
+    ("name", "loss", "weights"),
+    [
+        ("squared", "squared", None),
+        ("cross_entropy", "cross-entropy", None),
+        ("poisson", "poisson", None),
+        ("logistic_margin", "logistic", None),
+        ("zero_one_multiclass", "zero-one", None),
+        ("zero_one_multiclass", "zero-one", "weights"),
+        ("zero_one_multiclass", "zero-one", "weights_per_trial"),
+    ],
+)
+def test_against_decompose(name, loss, weights):
+    inputs, theirs = peer(f"decompose_{name}")
+    theirs = theirs.get((weights or "equal").replace("weights", "weighted"), theirs)
+    ours = gadsim.bias_variance(
+        inputs["y"], inputs["pred"].swapaxes(1, 2), loss, weights=inputs.get(weights)
+    )
+    effect = "_effect" * (loss == "zero-one")
+    keys = [
+        "expected_ensemble_loss",
+        "average_bias",
+        f"average_variance{effect}",
+        f"diversity{effect}",
+    ]
+    for column, key in zip(ours, keys, strict=True):
+        assert ours[column].mean() == pytest.approx(theirs["mean"][key], abs=1e-10)
+        if key in theirs["per_point"]:
+            np.testing.assert_allclose(ours[column], theirs["per_point"][key], rtol=0, atol=1e-10)
+
+
+def test_against_mlxtend():
+    inputs, theirs = peer("mlxtend_mse")
+    ours = gadsim.bias_variance(inputs["y"], inputs["pred"][..., None]).mean().tolist()
+    expected = [theirs["avg_expected_loss"], theirs["avg_bias"], theirs["avg_var"], 0]
+    assert ours == pytest.approx(expected, abs=1e-10, rel=0)
+
+
+Y = CLASSES[:, None]
+# y, predictions, the link, and the loss of linked predictions of shape (trials, n, K, ...)
+CASES = {
+    "squared": (
+        SCORES[0, :, :3],
+        PROBABILITIES * 9,
+        np.array,
+        lambda z: ((z - SCORES[0, :, None, :3]) ** 2).sum(-1),
+    ),
+    "brier": (CLASSES, PROBABILITIES, np.array, lambda z: ((z - np.eye(3)[Y]) ** 2).sum(-1)),
+    "cross-entropy": (
+        CLASSES,
+        PROBABILITIES,
+        np.log,
+        lambda z: -(special.log_softmax(z, -1) * np.eye(3)[Y]).sum(-1),
+    ),
+    "poisson": (CLASSES, np.exp(SCORES), np.log, lambda z: special.kl_div(Y, np.exp(z))),
+    "logistic": (CLASSES > 0, SCORES, np.array, lambda z: np.logaddexp(0, -SIGNS[:, None] * z)),
+    "exponential": (SIGNS, SCORES, np.array, lambda z: np.exp(-SIGNS[:, None] * z)),
+}
+
+
+@pytest.mark.parametrize("loss", CASES)
+def test_with_weights_against_the_definitions(loss):
+    (y, predictions, link, loss_of), weights = CASES[loss], [3, 0, 1, 2, 2]
+    z, before = link(predictions), predictions.copy()
+    members = np.average(loss_of(z), 2, weights).mean(axis=0)
+    true_loss = loss_of(np.average(z, 2, weights, keepdims=True)).mean(axis=(0, 2))
+    bias = np.average(loss_of(z.mean(axis=0, keepdims=True)), 2, weights)[0]
+    expected = np.transpose([true_loss, bias, members - bias, members - true_loss])
+    np.testing.assert_allclose(
+        gadsim.bias_variance(y, predictions, loss, weights=weights), expected, 0, 1e-12
+    )
+    np.testing.assert_array_equal(predictions, before)
+
+
+@pytest.mark.parametrize("names", [["a", "b", "c"], [-5, 0, 700], [0.0, 1.0, 2.0]])
+def test_zero_one_takes_any_labels_and_ties_go_to_the_lowest(names):
+    votes, names = PROBABILITIES[:, :, :4].argmax(axis=-1), np.array(names)
+    found = gadsim.bias_variance(names[CLASSES], names[votes], "zero-one")
+    np.testing.assert_allclose(found.true_loss, (stats.mode(votes, 2).mode != CLASSES).mean(axis=0))
+    np.testing.assert_allclose(found.bias, (stats.mode(votes, 0).mode != Y).mean(axis=1))
+    np.testing.assert_allclose(
+        found.true_loss, found.bias + found.variance - found.ambiguity, atol=1e-14
+    )
+
+
+def test_an_offset_changes_nothing():
+    scores = np.round(SCORES * 1024) / 1024
+    near = gadsim.bias_variance(CLASSES, scores)
+    np.testing.assert_allclose(gadsim.bias_variance(CLASSES + 1e9, scores + 1e9), near, 1e-13)
+    np.testing.assert_allclose(
+        gadsim.bias_variance(CLASSES, scores + 1e9).variance, near.variance, 1e-13
+    )
+
+
+def test_zero_probabilities_need_smoothing():
+    chances = (SCORES > 0).astype(float)
+    with pytest.raises(ValueError, match="set smoothing"):
+        gadsim.bias_variance(SIGNS, chances, "cross-entropy")
+    found = gadsim.bias_variance(SIGNS, chances, "cross-entropy", smoothing=0.1)
+    expected = gadsim.bias_variance(SIGNS, special.logit(0.05 + 0.9 * chances), "logistic")
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("loss", ["squared", "cross-entropy", "zero-one"])
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_memory_is_under_half_the_input(loss, dtype):
+    predictions = np.full((10, 10_000, 20), 0.5 + 0.5 * (loss == "zero-one"), dtype)
+    gadsim.bias_variance(1, predictions[:, :1], loss)
+    tracemalloc.start()
+    gadsim.bias_variance(1, predictions, loss)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < predictions.nbytes / 2
+
+
+def spoilt(values, value):
+    values = values.copy()
+    values[2, 600, 1] = value
+    return values
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((CLASSES, SCORES[0]), r"shape \(trials, n, K\)"),
+        ((CLASSES[1:], SCORES), "each of the 700 instances"),
+        ((CLASSES, SCORES, "hinge"), "loss must be one of"),
+        ((CLASSES, spoilt(SCORES, np.nan)), r"nan at position \[2, 600, 1\]"),
+        ((CLASSES, spoilt(SCORES, np.nan), "squared", [1, 0, 1, 1, 1]), "nan at position"),
+        ((SIGNS, spoilt(SCORES, np.inf * SIGNS[600]), "logistic"), "inf at position"),
+        ((SIGNS, SCORES * 1000, "exponential"), "within float64"),
+        ((CLASSES, SCORES, "poisson"), "must be positive"),
+        ((CLASSES, spoilt(PROBABILITIES, 0.5), "cross-entropy"), "must be probabilities"),
+        ((CLASSES, spoilt(PROBABILITIES, 0.5), "brier"), "must be probabilities"),
+        ((SIGNS, spoilt(special.expit(SCORES), 1.5), "brier"), "must be probabilities"),
+        (([0], [[[[3, -2]]], [[[2, -1]]]], "brier"), "must be probabilities"),
+        (([0], [[[[0.9, 0.9]]], [[[0.1, 0.1]]]], "cross-entropy"), "must be probabilities"),
+        ((CLASSES, SCORES, "zero-one"), "labels, not scores"),
+        ((SIGNS, 1 * (SCORES > 0), "zero-one"), "name the classes alike"),
+        ((CLASSES, SCORES, "squared", np.ones((5, 4))), "weights must have shape"),
+    ],
+)
+def test_bad_input(arguments, message):
+    names = ("y", "predictions", "loss", "weights")
+    with pytest.raises(ValueError, match=message):
+        gadsim.bias_variance(**dict(zip(names, arguments, strict=False)))
+
+
+def refit(model, n_classes=0, **settings):
+    X, y = data(n_classes)
+    settings = {"n_trials": 4, "n_jobs": 1} | settings
+    return gadsim.bias_variance_model(model, X[:80], y[:80], X[80:], y[80:], **settings)
+
+
+def test_the_bootstrap_variance_of_a_mean_is_its_closed_form():
+    table = refit(DummyRegressor(), n_trials=600)
+    assert table.variance.mean() == pytest.approx(data()[1][:80].var() / 80, rel=0.15)
+    assert not table.ambiguity.any()
+    assert table.index.equals(data()[0].index[80:])
+
+
+def test_the_seed_reaches_a_nested_warm_started_model_for_any_number_of_workers():
+    by_name = make_column_transformer(("passthrough", ["a", "c"]))
+    model = make_pipeline(by_name, ensemble.RandomForestRegressor(3, warm_start=True))
+    model.fit(*data())
+    table = refit(model)
+    assert table.equals(refit(model, n_jobs=2))
+    assert not table.equals(refit(model, seed=1))
+    assert (table.variance > 0).all()
+    assert model[-1].random_state is None
+
+
+@pytest.mark.parametrize(
+    ("model", "n_classes", "loss"),
+    [
+        (ensemble.RandomForestRegressor(3), 0, None),
+        (ensemble.RandomForestClassifier(3), 3, None),
+        (ensemble.BaggingClassifier(RidgeClassifier(), 3), 3, "zero-one"),
+        (ensemble.AdaBoostClassifier(n_estimators=3), 2, "exponential"),
+        (ensemble.AdaBoostClassifier(n_estimators=3), 3, "cross-entropy"),
+        # Some trials fit perfectly, and stop early.
+        (ensemble.AdaBoostClassifier(DecisionTreeClassifier(max_depth=3)), 2, "logistic"),
+    ],
+)
+def test_an_ensembles_true_loss_is_that_of_the_model_taken_whole(
+    model, n_classes, loss, monkeypatch
+):
+    def refuse(*_):
+        raise NotAnEnsembleError
+
+    by_members = refit(model, n_classes, loss=loss)
+    monkeypatch.setattr(refitting, "extract_experts", refuse)
+    np.testing.assert_allclose(
+        by_members.true_loss, refit(model, n_classes, loss=loss).true_loss, atol=1e-9
+    )
+    assert by_members.ambiguity.any()
+
+
+@pytest.mark.parametrize(
+    ("model", "n_classes", "loss"),
+    [
+        (ensemble.RandomForestClassifier(3), 3, "zero-one"),
+        (ensemble.GradientBoostingRegressor(n_estimators=5), 0, None),
+    ],
+)
+def test_another_combination_than_the_centroid_is_taken_whole(model, n_classes, loss):
+    with pytest.warns(UserWarning, match="counts as a single expert"):
+        table = refit(model, n_classes, loss=loss)
+    assert not table.ambiguity.any()
+
+
+@pytest.mark.parametrize("values", [[1, 6], [1, None]])
+def test_along_a_parameter(values):
+    table = refit(DecisionTreeRegressor(), parameter="max_depth", values=values, n_trials=20)
+    means = table.groupby("max_depth", sort=False).mean()
+    assert means.bias.iloc[0] > means.bias.iloc[1]
+    lines = gadsim.plot_bias_variance(table).axes[0].lines
+    np.testing.assert_array_equal([line.get_ydata() for line in lines], means.T)
+
+
+def test_mistakes_with_a_model():
+    with pytest.raises(ValueError, match="given together"):
+        refit(Ridge(), parameter="alpha")
+    with pytest.raises(ValueError, match="Invalid parameter 'alfa'"):
+        refit(Ridge(), parameter="alfa", values=[1])
+    with pytest.raises(ValueError, match="loss for a regressor"):
+        refit(Ridge(), loss="zero-one")
+    with pytest.raises(ValueError, match="two classes"):
+        refit(LogisticRegression(), 3, loss="logistic")
+    with pytest.raises(ValueError, match="must have predict_proba"):
+        refit(RidgeClassifier(), 2, loss="brier")
+    with pytest.raises(ValueError, match="table must be a DataFrame with true_loss"):
+        gadsim.plot_bias_variance(pd.DataFrame({"a": [1]}))
+
+
+def test_one_feature_and_all_features_are_different_settings():
+    table = refit(DecisionTreeRegressor(), parameter="max_features", values=[1, 1.0])
+    assert table.index.unique("max_features").tolist() == ["1", "1.0"]
+    with pytest.raises(ValueError, match="values must differ"):
+        refit(Ridge(), parameter="alpha", values=[1, 1])
+
+
+def test_every_experts_labels_are_compared_with_y():
+    with pytest.warns(UserWarning, match="code the classes differently"):
+        gadsim.bias_variance([0, 1], [[[0, -1], [1, 1]]], "zero-one")
+    with pytest.warns(UserWarning, match="code the classes differently"):
+        gadsim.bias_variance([1, 2], [[[0, 0], [1, 1]]], "zero-one")
+    table = gadsim.bias_variance([0, 1], [[[2, 0, 0], [2, 1, 1]]], "zero-one")
+    assert table.true_loss.tolist() == [0, 0]

@@ -1,0 +1,153 @@
+import json
+import math
+
+import mpmath as mp
+import numba
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gadsim
+from gadsim.kernel import vector_math
+from gadsim.losses.base import evaluate
+from gadsim.losses.catalogue import BUILT_IN
+from tests import oracle
+from tests.support import DATA
+
+REFERENCE = [json.loads(line) for line in (DATA / "terms.jsonl").read_text().splitlines()]
+
+
+def one(loss, y, experts, epsilon=0.5, weights=None):
+    return gadsim.decompose(y, [experts], loss, epsilon, weights).iloc[0]
+
+
+@pytest.mark.parametrize("loss", oracle.LOSSES)
+def test_reference_lines(loss):
+    lines = [line for line in REFERENCE if line["loss"] == loss]
+    assert len(lines) > 40
+    for line in lines:
+        found = one(loss, line["y"], line["predictions"], line["epsilon"] or 0.5, line["weights"])
+        oracle.assert_close(found, line["expected"])
+
+
+@st.composite
+def ensembles(draw):
+    K = draw(st.integers(1, 8))
+    centre = draw(st.sampled_from([0, 1, -1, 1e-7, 1e-3]) | st.floats(-5, 5) | st.floats(-150, 150))
+    spread = 10 ** draw(st.floats(-9, 1.5))
+    offsets = np.array(draw(st.lists(st.floats(-1, 1), min_size=K, max_size=K)))
+    offsets -= offsets.mean() * draw(st.booleans())
+    some_weights = st.lists(
+        st.sampled_from([0, 1, 1e-9]) | st.floats(0.01, 5), min_size=K, max_size=K
+    )
+    return {
+        "y": draw(st.sampled_from([-1.0, 1.0])),
+        "experts": (centre + spread * offsets).tolist(),
+        "epsilon": draw(st.sampled_from([0.001, 0.01, 0.1, 0.5, 3, 1000])),
+        "weights": draw(st.none() | some_weights.filter(any)),
+    }
+
+
+@pytest.mark.parametrize("loss", oracle.LOSSES)
+@settings(max_examples=150)
+@given(case=ensembles())
+def test_against_mpmath(loss, case):
+    oracle.assert_close(one(loss, **case), oracle.terms(loss, **case))
+
+
+@pytest.mark.parametrize("loss", oracle.MARGIN)
+@pytest.mark.parametrize("epsilon", [0.01, 0.5])
+def test_diversity_is_accurate_relative_to_its_own_size(loss, epsilon):
+    random = np.random.default_rng(0)
+    for centre, spread in 10 ** random.uniform([-6, -6], [0.5, 0.5], (60, 2)):
+        offsets = random.normal(size=5)
+        experts = (centre + spread * (offsets - offsets.mean())).tolist()
+        expected = oracle.terms(loss, 1, experts, epsilon)["diversity"]
+        assert one(loss, 1, experts, epsilon).diversity == pytest.approx(expected, 1e-9, 1e-120)
+
+
+def test_balanced_votes_give_the_limit():
+    # M(y)·V/2, with V = 1
+    assert one("hinge", 1, [1, -1, 1, -1, 1, -1]).diversity == pytest.approx(1 / 4, rel=1e-14)
+    assert one("logistic", 1, [1, -1]).diversity == pytest.approx(1 / 8, rel=1e-14)
+    assert one("exponential", 1, [1, -1]).diversity == pytest.approx(math.e / 2, rel=1e-14)
+
+
+def test_thousands_of_experts():
+    experts = np.random.default_rng(0).normal(1, 0.01, 1500).tolist()
+    oracle.assert_close(one("hinge", 1, experts), oracle.terms("hinge", 1, experts))
+
+
+@pytest.mark.parametrize("loss", ["squared", "abs-atan", "abs-sqrt"])
+def test_an_offset_costs_no_digits(loss):
+    experts = [1e9 + 0.1, 1e9 - 0.7, 1e9 + 0.45]
+    oracle.assert_close(one(loss, 1e9, experts), oracle.terms(loss, 1e9, experts))
+
+
+@pytest.mark.parametrize(
+    ("loss", "y", "experts"),
+    [
+        ("exponential", 1, [-2000, -1990]),
+        ("exponential", -1, [2000, 2000]),
+        ("exponential", 1, [-800, 800]),
+        ("exponential", 1, [-800, -1]),
+        ("exponential", 1, [-705, -710, -690]),
+        ("exponential", 1, [5, -1500, 3, 1700]),
+        ("squared", 0, [1e200, 2e200]),
+    ],
+)
+def test_only_what_is_beyond_float64_is_inf_with_one_warning(loss, y, experts):
+    with pytest.warns(RuntimeWarning, match="beyond float64") as caught:
+        found = one(loss, y, experts)
+    assert len(caught) == 1
+    assert caught[0].filename == __file__
+    assert found.to_dict() == pytest.approx(oracle.terms(loss, y, experts), rel=1e-9, abs=1e-300)
+
+
+def test_large_finite_exponential_terms_do_not_warn():
+    experts = [-600, -590, 20]
+    assert one("exponential", 1, experts).to_dict() == pytest.approx(
+        oracle.terms("exponential", 1, experts), rel=1e-9, abs=1e-300
+    )
+
+
+def test_what_cannot_be_evaluated_is_an_error_and_not_nan():
+    with pytest.raises(ValueError, match="cannot at row 1"):
+        gadsim.decompose(1, [[0, 1], [1e200, 3e200]], "hinge")
+
+
+@pytest.mark.parametrize("loss", oracle.LOSSES)
+@pytest.mark.parametrize("derivative", [0, 1, 2])
+def test_derivatives_match_numerical_ones(loss, derivative):
+    points = np.linspace(-6, 6, 23)
+    value = oracle.formulas(loss, mp.mpf(0.3))[0]
+    for y in (1, -1, 0.37):
+        with mp.workdps(60):
+            expected = [float(mp.diff(lambda z, y=y: value(y, z), z, derivative)) for z in points]
+        found = evaluate(BUILT_IN[loss], y, points, 0.3, derivative)
+        np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-40)
+
+
+@numba.njit
+def vector_functions(x):
+    return (
+        vector_math.exp(x),
+        vector_math.log1p(abs(x)),
+        vector_math.log(abs(x)),
+        vector_math.atan2(abs(x), 0.7),
+    )
+
+
+def test_vector_maths_is_within_three_ulps():
+    random = np.random.default_rng(0)
+    points = [
+        *random.uniform(-700, 700, 500),
+        *random.normal(size=1500),
+        *10 ** random.uniform(-320, 0, 400),
+    ]
+    for x in points:
+        with mp.workdps(40):
+            exact = mp.exp(x), mp.log1p(abs(x)), mp.log(abs(x)), mp.atan2(abs(x), 0.7)
+        for found, expected in zip(vector_functions(x), exact, strict=True):
+            assert abs(found - expected) <= 3 * math.ulp(expected)
