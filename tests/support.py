@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from gadsim.cli import main
 
@@ -54,3 +56,16 @@ def peer(name):
     return dict(np.load(path.with_suffix(".npz"))), json.loads(
         path.with_suffix(".json").read_text()
     )
+
+
+def library(name):
+    """A library of the `interop` extra. Without it a test skips, but in CI it fails."""
+    return import_module(name) if os.environ.get("GADSIM_NO_SKIP") else pytest.importorskip(name)
+
+
+def shared_data(folder):
+    """A folder of data that may not be committed, beside the one that GADSIM_DATA_DIR names."""
+    path = Path(os.environ.get("GADSIM_DATA_DIR", "missing/uci")).parent / folder
+    if not path.is_dir() and not os.environ.get("GADSIM_NO_SKIP"):
+        pytest.skip(f"needs the {folder} data in a folder beside GADSIM_DATA_DIR")
+    return path

@@ -1,4 +1,4 @@
-"""The commands that read a file of predictions: analyze and select."""
+"""What the commands that read predictions share."""
 
 import json
 import math
@@ -8,53 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from gadsim.analysis.explanation import analyze
 from gadsim.checks import checked_epsilon, listed
 from gadsim.cli.shared import Output, find_loss
 from gadsim.io.predictions import Predictions, read_predictions
 from gadsim.losses.catalogue import OTHER_LOSSES, resolve_loss
 from gadsim.reports.report import printable
-from gadsim.selection.weights import select_weights
 
 _MOST_NAMED = 60
 
 
-def analyze_file(options: Namespace) -> None:
-    """Run `analyze`."""
-    output, data, arguments = _start(options)
-    result = analyze(**arguments, weights=options.weights)
-    details = {
-        "summary": result.summary,
-        "standard_errors": result.standard_errors,
-        "best_expert": result.best_expert,
-        "beats_best_expert": result.beats_best_expert,
-        "experts": result.experts,
-    }
-    _report(options, data, result, details)
-    if output:
-        summary = pd.DataFrame({"value": result.summary, "standard_error": result.standard_errors})
-        output.table("summary", summary.reset_index(names="quantity"))
-        output.table("experts", result.experts.reset_index())
-        output.table("instances", result.instances.reset_index())
-        output.figure("analysis", result.plot())
-
-
-def select_from_file(options: Namespace) -> None:
-    """Run `select`."""
-    output, data, arguments = _start(options)
-    result = select_weights(
-        **arguments, max_experts=options.max_experts, n_folds=options.n_folds, seed=options.seed
-    )
-    details = {
-        name: getattr(result, name) for name in ("weights", "comparison", "helps", "verdict")
-    }
-    _report(options, data, result, details)
-    if output:
-        output.table("weights", result.weights.reset_index())
-        output.table("comparison", result.comparison.reset_index())
-
-
-def _start(options: Namespace) -> tuple[Output | None, Predictions, dict[str, Any]]:
+def start(options: Namespace) -> tuple[Output | None, Predictions, dict[str, Any]]:
     """Check what can be checked, read the file, and give the arguments that both commands share."""
     output = None if options.out is None else Output(options, sys.stderr if options.json else None)
     loss = options.loss and find_loss(options.loss)
@@ -85,7 +48,8 @@ def _start(options: Namespace) -> tuple[Output | None, Predictions, dict[str, An
     )
 
 
-def _report(options: Namespace, data: Predictions, result: Any, details: dict[str, Any]) -> None:
+def report(options: Namespace, data: Predictions, result: Any, details: dict[str, Any]) -> None:
+    """Print what was read and the result, as text or as JSON."""
     if options.json:
         read = {
             "loss": result.loss,

@@ -1,0 +1,96 @@
+"""The flags of the commands that simulate."""
+
+import argparse
+from typing import Any
+
+from gadsim.cli.flags.common import LOSSES, add_command, add_running, option
+from gadsim.cli.flags.figures import add_output
+from gadsim.cli.values import Joined, counts, numbers, scalar
+
+_RANGES = (
+    "Each takes one value or several. START:STOP:COUNT is a range with both ends, and\n"
+    "START:STOP:COUNT:log a logarithmic one."
+)
+
+
+def add_commands(commands: Any) -> None:
+    """Add these commands to the parser."""
+    curves = add_command(
+        commands,
+        "curves",
+        "simulation:draw",
+        "Draw the true loss, GAD, WGT and the diversity against mu (Figures 1-5).",
+        "--loss hinge --K 7",
+        "--loss logistic --K 4 --weights 4 3 2 1 --y -1 --mu -6:4:51",
+    )
+    _add_simulation(curves, K=[3, 7], sigma2=[2])
+
+    errors = add_command(
+        commands,
+        "errors",
+        "simulation:draw",
+        "Draw the errors of GAD and WGT, and the error bound (Figures 6-9).",
+        "--loss exponential --K 7 --tight",
+    )
+    errors.add_argument("--tight", action="store_true", help="draw the tight bound too")
+    _add_simulation(errors, K=[3, 7], sigma2=[2])
+
+    boosting = add_command(
+        commands,
+        "boosting",
+        "simulation:draw",
+        "Draw the errors of GAD and of gradient boosting (Figure 10).",
+        "--loss exponential --n-samples 1e5",
+    )
+    _add_simulation(boosting, K=[3, 7], sigma2=[0.1])
+
+    figures = add_command(
+        commands,
+        "figures",
+        "simulation:figures",
+        "Regenerate the paper's Figures 1-10, each with its numbers.",
+        "",
+        "--format pdf svg --n-samples 1e5 --out paper",
+    )
+    _add_sampling(figures)
+    add_output(figures, "figures")
+
+    sweep = add_command(
+        commands,
+        "sweep",
+        "simulation:sweep",
+        "Run any grid; write sweep.csv, its curves, and a map of where GAD beats WGT.",
+        "--loss hinge --K 7 --sigma2 0.5 2 --epsilon 0.1 0.5 1",
+        "--epsilon 0.01:10:7:log --sigma2 2 --n-samples 1e6 --cache .gadsim-cache",
+    )
+    _add_simulation(sweep, K=[7], sigma2=[0.5, 2], epsilon=[0.1, 0.5, 1], out="results")
+
+
+def _add_simulation(
+    parser: argparse.ArgumentParser,
+    *,
+    K: list[int],
+    sigma2: list[float],
+    epsilon: list[float] | None = None,
+    out: str = "figures",
+) -> None:
+    grid = parser.add_argument_group("the grid", _RANGES)
+    several: dict[str, Any] = {"nargs": "+", "action": Joined, "type": numbers, "metavar": "X"}
+    laws = "gaussian, laplace, uniform, student-t or student-t:DF"
+    option(grid, "--loss", ["hinge"], LOSSES, nargs="+", metavar="NAME")
+    option(grid, "--K", K, "the number of experts", **several | {"type": counts, "metavar": "N"})
+    option(grid, "--mu", None, "the experts' mean (default: -4:6:101)", **several)
+    option(grid, "--sigma2", sigma2, "each expert's variance", **several)
+    option(grid, "--epsilon", epsilon or [0.5], "the loss's smoothing", **several)
+    option(grid, "--rho", [0], "the correlation between any two experts", **several)
+    option(grid, "--distribution", ["gaussian"], laws, nargs="+", metavar="NAME")
+    option(parser, "--y", 1, "the true value", type=scalar)
+    option(parser, "--weights", None, "one for each expert (default: equal)", **several)
+    _add_sampling(parser)
+    add_output(parser, out)
+
+
+def _add_sampling(parser: argparse.ArgumentParser) -> None:
+    option(parser, "--n-samples", 1000, "ensembles for each point", type=scalar, metavar="N")
+    option(parser, "--cache", None, "keep finished work here, and resume from it", metavar="DIR")
+    add_running(parser)
