@@ -5,7 +5,7 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TextIO
@@ -14,6 +14,7 @@ import matplotlib
 import pandas as pd
 
 from gadsim.cli.cluster import dask_cluster
+from gadsim.cli.flags.figures import LOOK
 from gadsim.io.output import writable_folder, write_csv, write_figure, write_text
 
 _LONGEST_VALUE = 32
@@ -78,6 +79,12 @@ class Output:
         self._formats = list(dict.fromkeys(getattr(options, "format", ())))
         self._names_to = names_to
         matplotlib.use("agg")
+        #: The flags' values, as keyword arguments for any function that draws.
+        self.look = {name: getattr(options, name) for name in LOOK if name in options}
+        if any(value != LOOK[name] for name, value in self.look.items()):
+            from gadsim.plots.look import Look
+
+            Look(**self.look)
 
     def table(self, stem: str, table: pd.DataFrame) -> None:
         """Write a CSV file."""
@@ -91,9 +98,11 @@ class Output:
         """Write a figure in each format, and close it."""
         from matplotlib.pyplot import close
 
+        figure.set_dpi(self.look["dpi"])
         for ending in self._formats:
             self._announce(write_figure(figure, self._folder / f"{stem}.{ending}"))
         close(figure)
 
     def _announce(self, path: Path) -> None:
-        print(f"wrote {path}", file=self._names_to, flush=True)
+        with suppress(BrokenPipeError):  # a reader that has left must not cost the later files
+            print(f"wrote {path}", file=self._names_to, flush=True)

@@ -19,6 +19,8 @@ _BLANK_METADATA: dict[str, dict[str, Any]] = {
     "pdf": {"Creator": None, "Producer": None, "CreationDate": None},
     "svg": {"Creator": None, "Date": None},
 }
+# Journals refuse Type 3 fonts, and cropping would change the width that was asked for.
+_SAVING: dict[Any, Any] = {"svg.hashsalt": "gadsim", "pdf.fonttype": 42, "savefig.bbox": None}
 
 
 def writable_folder(name: str, folder: str | os.PathLike[str]) -> Path:
@@ -39,13 +41,17 @@ def writable_folder(name: str, folder: str | os.PathLike[str]) -> Path:
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """A temporary name to write to, which becomes `path` only if the writing finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield temporary
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        # The system's message names the temporary file, or none.
+        raise type(error)(f"could not write {path}: {error.strerror or error}") from error
 
 
 def write_text(text: str, path: Path) -> Path:
@@ -76,6 +82,6 @@ def write_figure(figure: "Figure", path: Path) -> Path:
     from matplotlib import rc_context
 
     kind = path.suffix.removeprefix(".")
-    with atomically(path) as temporary, rc_context({"svg.hashsalt": "gadsim", "pdf.fonttype": 42}):
-        figure.savefig(temporary, format=kind, dpi=200, metadata=_BLANK_METADATA[kind])
+    with atomically(path) as temporary, rc_context(_SAVING):
+        figure.savefig(temporary, format=kind, dpi="figure", metadata=_BLANK_METADATA[kind])
     return path

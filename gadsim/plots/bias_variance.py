@@ -7,12 +7,23 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gadsim.checks import listed
-from gadsim.plots.style import LINES, Canvas, literal, styled
+from gadsim.plots.canvas import Grid, drawing
+from gadsim.plots.look import Look, Style
+from gadsim.plots.style import line, literal
 
 _TERMS = ["true_loss", "bias", "variance", "ambiguity"]
 
 
-def plot_bias_variance(table: pd.DataFrame, ax: Any = None, *, fig: Any = None) -> Any:
+def plot_bias_variance(
+    table: pd.DataFrame,
+    ax: Any = None,
+    *,
+    fig: Any = None,
+    width: float | None = None,
+    dpi: float | None = None,
+    title: bool | str = True,
+    style: Style = None,
+) -> Any:
     """Draw the mean of each term: as bars, or as curves along the parameter that was varied.
 
     Parameters
@@ -20,7 +31,8 @@ def plot_bias_variance(table: pd.DataFrame, ax: Any = None, *, fig: Any = None) 
     table : pandas.DataFrame
         From `bias_variance` or `bias_variance_model`.
     ax : Axes, optional
-    fig : Figure or SubFigure, optional
+    fig, width, dpi, title, style
+        As in `plot_curves`.
 
     Returns
     -------
@@ -37,13 +49,12 @@ def plot_bias_variance(table: pd.DataFrame, ax: Any = None, *, fig: Any = None) 
     if not isinstance(table, pd.DataFrame) or not set(_TERMS) <= set(table):
         found = listed(table) if isinstance(table, pd.DataFrame) else type(table).__name__
         raise ValueError(f"table must be a DataFrame with {listed(_TERMS)}, got {found}")
-    with styled():
-        canvas = Canvas(ax, fig, (5.4, 3.7), (1, 1))
-        (panel,) = canvas.exactly(1)
+    with drawing(Look(width, dpi, title, style), Grid(), ax, fig) as canvas:
+        (panel,) = canvas.axes
         if table.index.nlevels > 1:
             _draw_along(panel, table[_TERMS].groupby(level=0, sort=False).mean())
         else:
-            labels, colours = zip(*(LINES[term][:2] for term in _TERMS), strict=True)
+            labels, colours = ([line(term)[key] for term in _TERMS] for key in ("label", "color"))
             panel.bar(labels, table[_TERMS].mean(), color=colours)
             panel.set_ylabel("Mean loss")
             panel.grid(False, axis="x")
@@ -61,5 +72,5 @@ def _draw_along(ax: Axes, means: pd.DataFrame) -> None:
         x = np.arange(len(means))
         ax.set_xticks(x, [literal(value) for value in means.index])
     for term in means:
-        ax.plot(x, means[term], marker="o" if len(x) < 20 else "", ms=3, **LINES[term]._asdict())
+        ax.plot(x, means[term], marker="o" if len(x) < 20 else "", **line(term))
     ax.set(xlabel=literal(means.index.name), ylabel="Mean loss")

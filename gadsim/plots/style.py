@@ -15,8 +15,10 @@ from gadsim.arrays import Array
 # Okabe and Ito's colour-blind-safe palette.
 BLACK, RED, GREEN, BLUE = "#000000", "#D55E00", "#009E73", "#0072B2"
 ORANGE, PURPLE, SKY, GREY = "#E69F00", "#CC79A7", "#56B4E9", "#6E6E6E"
+# Further shades, as there are more quantities than that has colours.
+GOLD, INDIGO, WINE, NAVY = "#997700", "#6655BB", "#882255", "#004477"
 _SERIES_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
-_SERIES_COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, BLACK)
+_SERIES_COLOURS = ("#30307A", "#2C7FB8", "#3FB0B8", "#8A9A2B", "#A6611A", "#8C8C8C")
 
 MU_LABEL = r"Expected prediction $\mu$"
 
@@ -27,29 +29,47 @@ class Line(NamedTuple):
     label: str
     color: str
     linestyle: Any
-    linewidth: float = 1.5
 
 
-# The true loss is broad and lies underneath, so that GAD's dashes show on it where they coincide.
+_DASHED, _LONG, _DOTTED = (0, (3.5, 2)), (0, (8, 2)), (0, (1, 1.2))
+# A method's errors and its chances of winning take the method's colour.
 LINES = {
-    "true_loss": Line("True loss", BLACK, "-", 2.4),
-    "gad": Line("GAD", RED, (0, (3, 2))),
+    "true_loss": Line("True loss", BLACK, "-"),
+    "gad": Line("GAD", RED, _DASHED),
     "wgt": Line("WGT", GREEN, "-."),
-    "gb": Line("GB", PURPLE, ":", 1.9),
+    "gb": Line("GB", PURPLE, _DOTTED),
     "diversity": Line("Diversity", ORANGE, "-"),
-    "ambiguity": Line("Ambiguity", ORANGE, "-."),
-    "bias": Line("Bias", BLUE, "--"),
-    "variance": Line("Variance", GREEN, ":", 1.9),
-    "err_gad": Line("GAD error", RED, (0, (3, 2))),
+    "ambiguity": Line("Ambiguity", GOLD, _LONG),
+    "bias": Line("Bias", INDIGO, "--"),
+    "variance": Line("Variance", WINE, _DOTTED),
+    "err_gad": Line("GAD error", RED, _DASHED),
     "err_wgt": Line("WGT error", GREEN, "-."),
-    "err_gb": Line("GB error", PURPLE, ":", 1.9),
+    "err_gb": Line("GB error", PURPLE, _DOTTED),
     "bound": Line("Bound", BLUE, "-"),
-    "tight_bound": Line("Tight bound", SKY, (0, (8, 2))),
+    "tight_bound": Line("Tight bound", SKY, _LONG),
+    "max_bound": Line("Max bound", NAVY, _DOTTED),
+    "rel_err_gad": Line("GAD relative error", RED, _DASHED),
+    "rel_err_wgt": Line("WGT relative error", GREEN, "-."),
+    "rel_err_gb": Line("GB relative error", PURPLE, _DOTTED),
+    "gad_beats_wgt": Line("GAD is closer than WGT", GREEN, "-."),
+    "gad_beats_gb": Line("GAD is closer than GB", PURPLE, _DOTTED),
+    "bound_holds": Line("The bound holds", BLUE, "-"),
 }
 
 
+def ink() -> Any:
+    """The colour of text, which stands in for black so that dark styles work."""
+    return plt.rcParams["text.color"]
+
+
+def line(quantity: str) -> dict[str, Any]:
+    """The label, colour and line style of a quantity, as arguments for `Axes.plot`."""
+    found = LINES[quantity]
+    return found._replace(color=ink() if found.color == BLACK else found.color)._asdict()
+
+
 def series(position: int) -> dict[str, Any]:
-    """A colour and a line style for one of several like curves."""
+    """A colour and a line style for one of several like curves; no quantity has these."""
     position %= len(_SERIES_COLOURS)
     return {"color": _SERIES_COLOURS[position], "linestyle": _SERIES_DASHES[position]}
 

@@ -3,6 +3,9 @@
 import argparse
 
 from gadsim.cli.flags.common import option
+from gadsim.cli.values import scalar
+
+LOOK = {"width": None, "dpi": 200, "title": True, "style": None}
 
 
 def add_output(parser: argparse.ArgumentParser, folder: str) -> None:
@@ -13,4 +16,9 @@ def add_output(parser: argparse.ArgumentParser, folder: str) -> None:
 
 def add_format(parser: argparse.ArgumentParser) -> None:
     """Add the figures' flags."""
-    option(parser, "--format", ["png"], "of figures", nargs="+", choices=["png", "pdf", "svg"])
+    group = parser.add_argument_group("the figures")
+    option(group, "--format", ["png"], "of figures", nargs="+", choices=["png", "pdf", "svg"])
+    option(group, "--width", None, "such as 3.5 for a column", type=scalar, metavar="INCHES")
+    option(group, "--dpi", LOOK["dpi"], "dots an inch", type=scalar, metavar="N")
+    group.add_argument("--no-title", dest="title", action="store_false", help="leave out the title")
+    option(group, "--style", None, "a Matplotlib or seaborn style, or a file", metavar="NAME")

@@ -1,0 +1,180 @@
+"""Where a plot is drawn: on the caller's axes, in the caller's figure, or in a new figure."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from matplotlib.layout_engine import TightLayoutEngine
+
+from gadsim.plots import fitting
+from gadsim.plots.look import Look
+
+_MARGIN = 0.5  # inches that a row of panels needs beside it, for the y axis
+_LEAST_WIDTH = 4.8
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A plot's panels. In a narrow figure they flow into fewer columns.
+
+    Attributes
+    ----------
+    panels : int
+    size : (float, float)
+        The inches that one panel would like, with its labels.
+    columns : int, optional
+        The most panels in a row. By default all of them.
+    narrowest : float
+        The width in inches below which a panel takes a row with fewer others.
+    tiers : tuple of float
+        The relative heights of the axes that are stacked in each panel.
+    keep_height : bool
+        Whether a narrow panel stays as tall, as one with a row for each name must.
+    """
+
+    panels: int = 1
+    size: tuple[float, float] = (4.8, 3.0)
+    columns: int | None = None
+    narrowest: float = 2.6
+    tiers: tuple[float, ...] = (1,)
+    keep_height: bool = False
+
+    def natural_width(self) -> float:
+        """The figure's width if none is asked for."""
+        return max(_LEAST_WIDTH, self.size[0] * (self.columns or self.panels) + _MARGIN)
+
+    def shape(self, width: float, height: float | None = None) -> tuple[int, int]:
+        """Rows and columns. If the height is fixed too, those that squeeze the panels least."""
+        most = self.columns or self.panels
+        if height is None:
+            columns = min(most, max(1, int(width / self.narrowest)))
+            columns = math.ceil(self.panels / math.ceil(self.panels / columns))
+        else:
+            columns = max(
+                range(1, most + 1),
+                key=lambda n: min(
+                    width / n / self.narrowest,
+                    height / math.ceil(self.panels / n) / (0.6 * self.size[1]),
+                ),
+            )
+        return math.ceil(self.panels / columns), columns
+
+    def height(self, width: float) -> float:
+        """Of all the panels. Their labels do not shrink, so it changes less than the width."""
+        rows, columns = self.shape(width)
+        scale = 1 if self.keep_height else math.sqrt(width / (self.size[0] * columns + _MARGIN))
+        return rows * self.size[1] * scale
+
+
+class Canvas:
+    """The axes of a plot. `drawing` makes one.
+
+    Attributes
+    ----------
+    stacks : list of list of Axes
+        Each panel's axes, from the top down.
+    axes : list of Axes
+        The same in one list.
+    columns : int or None
+        The panels in a row, unless the axes are the caller's.
+    """
+
+    def __init__(self, look: Look, grid: Grid, ax: Any, fig: Any):
+        self._look, self._given_axes, self._is_new = look, ax, ax is None and fig is None
+        self.columns: int | None = None
+        if ax is not None:
+            self.stacks = _callers_stacks(ax, grid)
+            self._figure: Any = self.stacks[0][0].figure
+        else:
+            if fig is None:
+                width = look.width or grid.natural_width()
+                fig = plt.figure(figsize=(width, grid.height(width)), dpi=look.dpi)
+                rows, self.columns = grid.shape(width)
+            else:
+                rows, self.columns = grid.shape(*_inches(fig))
+            # A tight layout would leave no room for the legend.
+            if self._is_new or isinstance(fig.figure.get_layout_engine(), TightLayoutEngine):
+                fig.figure.set_layout_engine("constrained")
+            self._figure, self.stacks = fig, _new_stacks(fig, grid, rows, self.columns)
+        self.axes: list[Axes] = [one for stack in self.stacks for one in stack]
+
+    def label_outer(self, *, y: bool = True) -> None:
+        """Label the x axes only at the foot of each column, and the y axes only at the left."""
+        for position, stack in enumerate(self.stacks if self.columns else ()):
+            assert self.columns
+            if position + self.columns < len(self.stacks):
+                stack[-1].set_xlabel("")
+            for ax in stack if y and position % self.columns else ():
+                ax.set_ylabel("")
+                ax.tick_params(axis="y", which="both", labelleft=False)
+
+    def finish(self, title: str = "", legend: Sequence[Any] = ()) -> Any:
+        """Add the title and a legend below, make all text fit, and return what was drawn on."""
+        figure, is_ours = self._figure, self._given_axes is None
+        if isinstance(self._look.title, str):
+            title = self._look.title
+        elif not (self._look.title and is_ours):
+            title = ""
+        # Several axes that fill the caller's figure share its title and its legend.
+        is_whole = is_ours or (len(self.axes) > 1 and fitting.fills(figure, self.axes))
+        added: list[Any] = []
+        if title and is_whole:
+            added.append(fitting.fit_text(figure.suptitle(title), 0.97 * figure.bbox.width))
+        elif title:
+            self.axes[0].set_title(f"{title}\n{self.axes[0].get_title()}".strip())
+        if legend and is_whole:
+            added.append(fitting.figure_legend(figure, legend))
+        elif legend:
+            fitting.legend_below(self.stacks[-1][-1], legend)
+        if self._is_new:
+            extra = sum(artist.get_window_extent().height for artist in added) / figure.dpi
+            figure.set_figheight(round(figure.get_figheight() + extra + 0.1 * len(added), 2))
+        fitting.fit(figure, self.axes, rearrange=is_whole and bool(added))
+        return figure if is_ours else self._given_axes
+
+
+@contextmanager
+def drawing(look: Look, grid: Grid, ax: Any = None, fig: Any = None) -> Iterator[Canvas]:
+    """A canvas, with the style in force until the block ends."""
+    if ax is not None and fig is not None:
+        raise ValueError("give ax or fig, got both")
+    if isinstance(ax, FigureBase):
+        ax, fig = None, ax
+    if fig is not None and not isinstance(fig, FigureBase):
+        raise TypeError(f"fig must be a matplotlib figure, got {fig!r}")
+    given = fig if ax is None else _callers_stacks(ax, grid)[0][0].figure
+    if given is not None and (look.width or look.dpi):
+        raise ValueError("width and dpi are for a new figure; set them on your own, with ax or fig")
+    with look.applied((look.width or grid.natural_width()) if given is None else _inches(given)[0]):
+        yield Canvas(look, grid, ax, fig)
+
+
+def _inches(figure: Any) -> tuple[float, float]:
+    return figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
+
+
+def _callers_stacks(ax: Any, grid: Grid) -> list[list[Axes]]:
+    """A row of axes for each tier, or else only the top one."""
+    axes = np.asarray(ax, dtype=object)
+    if not all(isinstance(one, Axes) for one in axes.flat):
+        raise TypeError(f"ax must be matplotlib axes or an array of them, got {ax!r}")
+    counts = sorted({grid.panels, grid.panels * len(grid.tiers)})
+    if axes.size not in counts:
+        wanted = " or ".join(map(str, counts))
+        raise ValueError(f"ax must hold {wanted} axes for this table, got {axes.size}")
+    return [list(stack) for stack in axes.reshape(-1, grid.panels).T]
+
+
+def _new_stacks(figure: Any, grid: Grid, rows: int, columns: int) -> list[list[Axes]]:
+    depth = len(grid.tiers)
+    axes = figure.subplots(rows * depth, columns, squeeze=False, height_ratios=grid.tiers * rows)
+    stacks = axes.reshape(rows, depth, columns).swapaxes(1, 2).reshape(-1, depth)
+    for spare in stacks[grid.panels :].flat:
+        spare.remove()
+    return [list(stack) for stack in stacks[: grid.panels]]

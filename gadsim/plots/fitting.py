@@ -1,0 +1,188 @@
+"""Making legends, titles and labels fit the room that they have, by measuring them."""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.layout_engine import (
+    ConstrainedLayoutEngine,
+    PlaceHolderLayoutEngine,
+    TightLayoutEngine,
+)
+from matplotlib.legend import Legend
+from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
+from matplotlib.transforms import ScaledTranslation
+
+# A line may break at a space, but not inside mathematics or beside an equals sign.
+_WORD = re.compile(r"(?:\\\$|\$[^$]*\$| = |\S)+")
+_MOST_PASSES = 5
+_SMALLEST_FONT = 5
+_TICK_GAP = 2  # points
+
+
+def fills(figure: Any, axes: Sequence[Axes]) -> bool:
+    """Whether these are all the figure's axes, and its layout can make room for a legend."""
+    others = (ax for ax in figure.axes if ax not in axes and ax.get_label() != "<colorbar>")
+    is_tight = isinstance(figure.figure.get_layout_engine(), TightLayoutEngine)
+    return not (is_tight or any(others)) and all(ax.get_subplotspec() for ax in axes)
+
+
+def fit(figure: Any, axes: Sequence[Axes], *, rearrange: bool) -> None:
+    """Wrap each panel's title and labels to its size, and part its tick labels."""
+    root = figure.figure
+    # Each change moves the panels, which may change their ticks and call for another.
+    for _ in range(_MOST_PASSES):
+        before = np.array([ax.bbox.bounds for ax in axes])
+        _arrange(root, axes, rearrange)
+        has_moved = np.abs([ax.bbox.bounds for ax in axes] - before).max() > 0.03 * root.dpi
+        changes = [_fit_panel(ax) for ax in axes]
+        if not (has_moved or any(changes)):
+            break
+
+
+def fit_text(text: Text, room: float) -> Text:
+    """Break a text into lines of at most this many pixels; if a word is longer, shrink it."""
+    if (longest := _wrap(text, room)) > room:
+        text.set_fontsize(max(_SMALLEST_FONT, float(text.get_fontsize()) * room / longest))
+    return text
+
+
+def _wrap(text: Text, room: float) -> float:
+    """Break a text between words, and return the length of its longest line."""
+
+    def length(words: str) -> float:
+        text.set_text(words)
+        box = text.get_window_extent()
+        return float(box.height if text.get_rotation() == 90 else box.width)
+
+    lines = text.get_text().splitlines()
+    if length("\n".join(lines)) > room:
+        paragraphs, lines = lines, []
+        for paragraph in paragraphs:
+            for position, word in enumerate(_WORD.findall(paragraph)):
+                if position and length(f"{lines[-1]} {word}") <= room:
+                    lines[-1] += f" {word}"
+                else:
+                    lines.append(word)
+    return length("\n".join(lines))
+
+
+def figure_legend(figure: Any, handles: Sequence[Any]) -> Legend:
+    """A legend below all the panels."""
+    return _widest_legend(
+        lambda n: figure.legend(handles=handles, loc="outside lower center", ncols=n),
+        len(handles),
+        0.97 * figure.bbox.width,
+    )
+
+
+def legend_below(ax: Axes, handles: Sequence[Any] | None = None) -> Legend:
+    """A legend under one panel's x label; by default of all that the panel has labelled."""
+    handles = handles or ax.get_legend_handles_labels()[0]
+    labels = ax.xaxis.get_tightbbox()
+    depth = (ax.bbox.y0 - labels.y0) / ax.figure.dpi if labels else 0
+    anchor = ax.transAxes + ScaledTranslation(0, -depth, ax.figure.dpi_scale_trans)
+    place: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": anchor}
+    return _widest_legend(
+        lambda n: ax.legend(handles=handles, loc="upper center", ncols=n, borderpad=0, **place),
+        len(handles),
+        ax.bbox.width,
+    )
+
+
+def _widest_legend(make: Callable[[int], Legend], entries: int, room: float) -> Legend:
+    for columns in dict.fromkeys(math.ceil(entries / rows) for rows in range(1, entries + 1)):
+        legend = make(columns)
+        if columns == 1 or legend.get_window_extent().width <= room:
+            break
+        legend.remove()
+    excess = legend.get_window_extent().width - room
+    widest = max(text.get_window_extent().width for text in legend.get_texts())
+    for text in legend.get_texts() if excess > 0 else ():
+        fit_text(text, widest - excess)
+    return legend
+
+
+def _arrange(root: Any, axes: Sequence[Axes], always: bool) -> None:
+    """Run the figure's layout. One that has none keeps none, and is rearranged only if need be."""
+    engine = root.get_layout_engine()
+    if engine and not isinstance(engine, PlaceHolderLayoutEngine):
+        engine.execute(root)
+    elif all(ax.get_subplotspec() for ax in axes) and (always or _is_crowded(root, axes)):
+        ConstrainedLayoutEngine().execute(root)
+
+
+def _is_crowded(root: Any, axes: Sequence[Axes]) -> bool:
+    boxes = {ax: ax.get_tightbbox() for ax in root.axes if ax.get_visible()}
+    return any(
+        root.bbox.count_contains(boxes[ax].corners()) < 4
+        or boxes[ax].count_overlaps([box for other, box in boxes.items() if other is not ax])
+        for ax in axes
+    )
+
+
+def _fit_panel(ax: Axes) -> bool:
+    """Whether anything had to change."""
+    texts = {ax.title: ax.bbox.width, ax.xaxis.label: ax.bbox.width, ax.yaxis.label: ax.bbox.height}
+    before = [text.get_text() for text in texts]
+    depth = _depth_of_labels(ax)
+    for text, room in texts.items():
+        fit_text(text, room + _overhang(ax, text))
+    has_moved = [_part_ticks(ax.xaxis), _part_ticks(ax.yaxis)]
+    legend = ax.get_legend()
+    is_below = legend and legend.get_window_extent().y1 < ax.bbox.y0
+    if legend and is_below and depth != _depth_of_labels(ax):
+        legend_below(ax, legend.legend_handles)
+    return any(has_moved) or before != [text.get_text() for text in texts]
+
+
+def _overhang(ax: Axes, text: Text) -> float:
+    """The pixels by which a text may pass its panel's ends: the layout leaves that much between."""
+    return float(0.06 * ax.figure.dpi * (1 + (text is ax.yaxis.label)))
+
+
+def _depth_of_labels(ax: Axes) -> int:
+    labels = ax.xaxis.get_tightbbox()
+    return round(ax.bbox.y0 - labels.y0) if labels else 0
+
+
+def _part_ticks(axis: Any) -> bool:
+    """Wrap or slant names that touch, or else keep only as many labels as stand clear."""
+    low, high = sorted(axis.get_view_interval())
+    ticks = [
+        (place, label)
+        for place, label in zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=False)
+        if low <= place <= high and label.get_text()
+    ]
+    if any(0 < label.get_rotation() < 90 for _, label in ticks):
+        return False  # slanted labels' boxes overlap where their letters do not
+    gap = _TICK_GAP * axis.figure.dpi / 72 * (axis.axis_name == "x")
+    boxes = [label.get_window_extent().padded(gap / 2) for _, label in ticks]
+    step = next(
+        step
+        for step in itertools.count(1)
+        if not any(one.overlaps(other) for one, other in itertools.pairwise(boxes[::step]))
+    )
+    if step == 1:
+        return False
+    has_names = any(re.match(r"[^\W\d]", label.get_text()) for _, label in ticks)
+    if axis.axis_name == "x" and has_names and not ticks[0][1].get_rotation():
+        _part_names(axis, dict(ticks), axis.axes.bbox.width / len(ticks) - gap)
+    else:
+        axis.set_major_locator(FixedLocator([place for place, _ in ticks[::step]]))
+    return True
+
+
+def _part_names(axis: Any, labels: dict[float, Text], room: float) -> None:
+    names = [label.get_text() for label in labels.values()]
+    if max(_wrap(label, room) for label in labels.values()) <= room:
+        axis.set_ticks(list(labels), [label.get_text() for label in labels.values()])
+    else:
+        letters = float(next(iter(labels.values())).get_fontsize()) * axis.figure.dpi / 72
+        angle = 40 if room > 2 * letters else 90
+        axis.set_ticks(list(labels), names, rotation=angle, ha="right", rotation_mode="anchor")
