@@ -1,37 +1,89 @@
 """The flags that say how to read predictions."""
 
 import argparse
+from typing import Any
 
 from gadsim.cli.flags.common import LOSSES, option
 from gadsim.cli.values import scalar
 
+_LOSSES_OF_FILES = "absolute (or mae), pinball, zero-one, brier, cross-entropy, poisson"
+
 
 def add_prediction_file(parser: argparse.ArgumentParser) -> None:
-    """Add the file, the loss and the flags for reading."""
-    losses = f"brier, cross-entropy, poisson, {LOSSES} (default: one that fits)"
-    parser.add_argument(
-        "file", metavar="FILE", help="delimited text, Parquet, xlsx, or - for stdin"
-    )
-    option(parser, "--target", "y", "the column of true values", metavar="NAME")
+    """Add the files, their truth, the loss and the output, for a command that judges experts."""
+    losses = f"{_LOSSES_OF_FILES}, {LOSSES} (default: one that fits)"
+    option(parser, "--truth", None, "a file that holds the true values", metavar="FILE")
     option(parser, "--loss", None, losses, metavar="NAME")
     option(parser, "--epsilon", 0.5, "the loss's smoothing", type=scalar, metavar="X")
     option(
         parser, "--smoothing", 0, "of probabilities, for cross-entropy", type=scalar, metavar="X"
     )
-    reading = parser.add_argument_group("reading the file")
+    option(parser, "--sample-weight", None, "the column of the rows' weights", metavar="NAME")
     option(
-        reading, "--experts", None, "their columns; * matches anything", nargs="+", metavar="NAME"
+        parser, "--groups", None, "the column of subjects whose rows are alike", metavar="COLUMN"
     )
-    option(reading, "--sample-weight", None, "the column of the rows' weights", metavar="NAME")
-    option(reading, "--positive", None, "the label of the positive class", metavar="LABEL")
-    option(
-        reading,
-        "--decimal",
-        None,
-        "the decimal mark, if it is in doubt",
-        choices=["point", "comma"],
-    )
-    option(reading, "--sheet", None, "the sheet of a workbook", metavar="NAME")
-    reading.add_argument("--drop-missing", action="store_true", help="drop rows that lack a number")
+    add_reading(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     option(parser, "--out", None, "a folder to write the results to", metavar="DIR")
+
+
+class _Files(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        namespace.files, namespace.file = values, values[0]
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    """Add the files, and the flags that find the experts in them."""
+    parser.add_argument(
+        "files",
+        nargs="+",
+        action=_Files,
+        metavar="FILE",
+        help="one table, or a file for each expert: text, Parquet, xlsx, npy, or - for stdin",
+    )
+    option(parser, "--target", "y", "the column of true values", metavar="NAME")
+    group = parser.add_argument_group("reading the files")
+    for flag, text in {
+        "--experts": "the experts, or their columns; * matches anything",
+        "--ignore": "columns or experts to leave out; * matches anything",
+        "--keys": "the columns that identify an instance (default: found from the files)",
+    }.items():
+        option(group, flag, None, text, nargs="+", action="extend", metavar="NAME")
+    option(
+        group,
+        "--long",
+        None,
+        "a table has a row for each expert and instance",
+        nargs=2,
+        metavar=("EXPERT_COLUMN", "VALUE_COLUMN"),
+    )
+    option(group, "--level", None, "a long table's class or quantile", metavar="COLUMN")
+    option(
+        group,
+        "--where",
+        None,
+        "keep only such rows; may be repeated",
+        action="append",
+        type=_condition,
+        metavar="COLUMN=VALUE",
+    )
+    option(
+        group,
+        "--missing",
+        "raise",
+        "skip combines the experts present in each row",
+        choices=["raise", "skip"],
+    )
+    group.add_argument("--drop-missing", action="store_true", help="drop rows that lack a number")
+    option(group, "--positive", None, "the label of the positive class", metavar="LABEL")
+    option(
+        group, "--decimal", None, "the decimal mark, if it is in doubt", choices=["point", "comma"]
+    )
+    option(group, "--sheet", None, "the sheet of a workbook", metavar="NAME")
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, sign, value = text.partition("=")
+    if not (column and sign):
+        raise argparse.ArgumentTypeError(f"must be COLUMN=VALUE, got {text!r}")
+    return column, value
