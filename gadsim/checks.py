@@ -50,6 +50,12 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def not_negative(name: str, values: Any) -> None:
+    """Refuse an array with values below 0."""
+    if values.min() < 0:
+        raise ValueError(f"{name} must not be negative, got {values.min()}")
+
+
 def checked_epsilon(epsilon: Any) -> float:
     """The smoothing ε of a loss."""
     if number("epsilon", epsilon) <= 0:

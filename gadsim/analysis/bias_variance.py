@@ -13,15 +13,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gadsim.arrays import Array, Floats
-from gadsim.checks import one_of
 from gadsim.data import labels, validation
-from gadsim.data.ensemble import one_hot, warn_of_probabilities
-from gadsim.losses.centroids import SMOOTH_TERMS
-from gadsim.losses.zero_one import zero_one_terms
+from gadsim.data.ensemble import Ensemble, checked_ensemble, checked_smoothing
+from gadsim.data.indexes import instance_index
+from gadsim.losses.base import BaseLoss
+from gadsim.losses.catalogue import find_loss
+from gadsim.losses.classes import are_probabilities
 
-MARGIN_LOSSES = ("logistic", "exponential")
-_VECTOR_LOSSES = ("squared", "brier", "cross-entropy")
-LOSSES = (*_VECTOR_LOSSES, "poisson", *MARGIN_LOSSES, "zero-one")
 COLUMNS = ("true_loss", "bias", "variance", "ambiguity")
 _VALUES_PER_STRETCH = 2**19
 
@@ -66,15 +64,16 @@ def bias_variance(
        true_loss  bias  variance  ambiguity
     0        5.0   5.0       1.0        1.0
     """
-    loss = one_of("loss", loss, LOSSES)
-    smoothing = labels.checked_smoothing(smoothing, loss)
+    usual = find_loss(loss, needs="centroid")
+    checked_smoothing(smoothing, usual)
     values = validation.rectangular("predictions", predictions)
-    with_classes = [("trials", "n", "K", "classes")] * (loss in _VECTOR_LOSSES)
-    validation.check_shape("predictions", values, ("trials", "n", "K"), *with_classes)
+    validation.check_shape(
+        "predictions", values, ("trials", "n", "K"), ("trials", "n", "K", "classes")
+    )
     n_trials, n, K = values.shape[:3]
     shares = _trial_weights(weights, n_trials, K)
 
-    if loss == "zero-one":
+    if "labels" in usual.kinds:
         terms = _zero_one(
             validation.per_instance("y", labels.class_labels("y", y), n), values, shares
         )
@@ -82,11 +81,11 @@ def bias_variance(
         values = (
             values if values.dtype.kind in "biuf" else validation.numeric("predictions", values)
         )
-        terms = _smooth(validation.numeric("y", y), values, loss, shares, smoothing)
+        terms = _smooth(checked_ensemble(y, values[0], loss, smoothing=smoothing), values, shares)
     # What is 0 by definition should not show rounding errors.
     terms[2] *= n_trials > 1
     terms[3] *= K > 1
-    return pd.DataFrame(terms.T + 0.0, validation.instance_index(n, y=y), COLUMNS)
+    return pd.DataFrame(terms.T + 0.0, instance_index(n, y=y), COLUMNS)
 
 
 def _trial_weights(weights: Any, n_trials: int, K: int) -> Floats:
@@ -107,70 +106,46 @@ def _stretches(values: Array) -> Iterator[slice]:
 
 def _zero_one(y: Array, values: Array, weights: Floats) -> Floats:
     terms = np.empty((4, len(y)))
+    centroid: Any = find_loss("zero-one").centroid
     voted: set[Any] = set()
     for rows in _stretches(values):
         slab = labels.class_labels("predictions", values[:, rows])
-        terms[:, rows], classes = zero_one_terms(y[rows], slab, weights)
-        voted.update(classes.tolist())
+        terms[:, rows] = centroid(y[rows], slab, weights, voted)
     labels.check_comparable(y, "predictions", np.array(list(voted), object))
     return terms
 
 
-def _smooth(y: Array, values: Array, loss: str, weights: Floats, smoothing: float) -> Floats:
-    n = values.shape[1]
-    if loss == "squared" and values.ndim == 4 and y.shape != values.shape[1::2]:
-        loss = "brier"
-    is_probability = loss in ("brier", "cross-entropy")
-    if is_probability:
-        targets = one_hot(y, values.shape[1:], loss)
-    else:
-        targets = (y if values.ndim == 4 else validation.per_instance("y", y, n)[:, None]).astype(
-            float
-        )
-    if loss in MARGIN_LOSSES:
-        targets = validation.margin_labels(targets, loss)
-        if labels.are_probabilities(values[0, :, 0]):
-            warn_of_probabilities(values, loss)
-    elif loss == "poisson":
-        validation.check_not_negative("y", targets)
-
+def _smooth(first: Ensemble, values: Array, weights: Floats) -> Floats:
+    n, loss = values.shape[1], first.loss
+    assert loss.centroid
     active: Any = slice(None)
     if not weights.any(axis=0).all():
         active = weights.any(axis=0)
         validation.numeric("predictions", values)  # the pass will not see them all
     terms = np.empty((4, n))
     for rows in _stretches(values):
-        slab = values[:, rows]
-        if is_probability and not labels.are_probabilities(slab, by_class=values.ndim == 4):
-            _refuse_as_probabilities(values, loss)
-        slab = slab[:, :, active]
-        if slab.ndim == 3:
-            slab = labels.with_class_axis(slab) if is_probability else slab[..., None]
-        slab = labels.smoothed(slab, smoothing, slab.shape[3])
+        slab = values[:, rows] if values.ndim == 4 else values[:, rows, :, None]
+        if first.experts.kind == "probabilities" and not are_probabilities(slab):
+            validation.numeric("predictions", values)
+            loss.check(slab)
+        y = first.targets[rows].astype(float)
         with np.errstate(all="ignore"):
-            terms[:, rows] = SMOOTH_TERMS[loss](targets[rows], slab, weights[:, active])
+            expanded = loss.expanded(y, slab[:, :, active], first.settings)
+            terms[:, rows] = loss.centroid(y, expanded, weights[:, active])
     if not np.isfinite(terms).all():
         _explain_failure(values, loss)
     return np.maximum(terms, 0.0, out=terms)
 
 
-def _refuse_as_probabilities(values: Array, loss: str) -> None:
-    validation.numeric("predictions", values)
-    for trial in values:
-        labels.check_probabilities(trial, loss)
-
-
-def _explain_failure(values: Array, loss: str) -> None:
+def _explain_failure(values: Array, loss: BaseLoss) -> None:
     """Find the bad input behind a term that is not finite. Looking first would double the time."""
     validation.numeric("predictions", values)
-    if loss == "cross-entropy":
+    if not loss.kernel and "scores" not in loss.kinds and values.min() <= 0:
         raise ValueError(
-            "predictions must hold no probability of 0 for the cross-entropy loss, which takes "
-            "their logarithms; set smoothing, such as smoothing=1e-6, or use brier"
+            f"predictions must be positive for the {loss.name} loss, which takes their "
+            f"logarithms, got {values.min()}{loss.remedy}"
         )
-    if loss == "poisson" and values.min() <= 0:
-        raise ValueError(f"predictions must be positive for the poisson loss, got {values.min()}")
     raise ValueError(
-        f"predictions must keep the {loss} loss within float64, got values from {values.min():g} "
-        f"to {values.max():g}"
+        f"predictions must keep the {loss.name} loss within float64, got values from "
+        f"{values.min():g} to {values.max():g}"
     )

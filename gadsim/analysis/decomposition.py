@@ -1,71 +1,49 @@
 """The Generalized Ambiguity Decomposition of given predictions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gadsim.arrays import Array, Floats
-from gadsim.checks import checked_epsilon, listed, warn
-from gadsim.data import validation
-from gadsim.kernel.block import TERMS, allocate
+from gadsim.arrays import Floats
+from gadsim.checks import listed, warn
+from gadsim.data.ensemble import Ensemble, checked_ensemble
+from gadsim.kernel.block import LANES, TERMS
 from gadsim.kernel.rows import evaluate_rows
-from gadsim.losses.base import LossDefinition, kernel_of
-from gadsim.losses.catalogue import resolve_loss
+from gadsim.losses.base import BaseLoss
+from gadsim.losses.catalogue import find_loss
 
 
-@dataclass(frozen=True)
-class Scores:
-    """Checked input: one number from each of K experts for each of n instances."""
-
-    y: Floats
-    predictions: Array
-    weights: Floats
-    loss: LossDefinition
-    epsilon: float
-    index: pd.Index
-    names: pd.Index
-
-    @classmethod
-    def checked(cls, y: Any, predictions: Any, loss: Any, epsilon: Any, weights: Any) -> "Scores":
-        """Validate the arguments that `decompose` takes."""
-        loss, epsilon = resolve_loss(loss), checked_epsilon(epsilon)
-        matrix = validation.numeric("predictions", predictions)
-        validation.check_shape("predictions", matrix, ("n", "K"))
-        n, K = matrix.shape
-        labels = validation.per_instance("y", validation.numeric("y", y), n)
-        labels = (
-            validation.margin_labels(labels, loss.name) if loss.margin else labels.astype(float)
-        )
-        index = validation.instance_index(n, predictions=predictions, y=y)
-        names = validation.expert_names(predictions, K)
-        return cls(
-            labels, matrix, validation.expert_weights(weights, names), loss, epsilon, index, names
-        )
-
-    def terms(self) -> pd.DataFrame:
-        """Every term for every instance."""
-        terms = compute_terms(self.loss, self.epsilon, self.y, self.predictions, self.weights)
-        report_overflow(terms, lambda column: f"row {self.index[column]}")
-        return pd.DataFrame(terms.T, index=self.index, columns=TERMS, copy=False)
+def terms_table(ensemble: Ensemble) -> pd.DataFrame:
+    """Every term for every instance, summed over classes or outputs."""
+    kernel = find_loss(ensemble.loss, needs="kernel").kernel
+    terms = np.zeros((len(TERMS), len(ensemble)))
+    for rows, y, z, weights in _alike_rows(ensemble):
+        for level in range(z.shape[2]):
+            scores = np.require(z[..., level], float, "A")
+            found = evaluate_rows(kernel, ensemble.settings.epsilon, y[:, level], scores, weights)
+            terms[:, rows] += found
+    report_overflow(terms, lambda column: f"row {ensemble.index[column]}")
+    return pd.DataFrame(terms.T, index=ensemble.index, columns=TERMS, copy=False)
 
 
-def compute_terms(
-    loss: LossDefinition, epsilon: float, y: Floats, predictions: Array, weights: Floats
-) -> Floats:
-    """The terms, of shape (10, n), for checked arguments."""
-    n, K = predictions.shape
-    active = slice(None) if weights.all() else np.flatnonzero(weights)
-    weights = weights[active]
-    kernel, memory = kernel_of(loss), allocate(len(weights))
-    terms = np.empty((len(TERMS), n))
-    for rows in validation.slabs(n, min(K, 512)):
-        slab = np.require(predictions[rows, active], float, "A")
-        evaluate_rows(kernel, *memory, weights, epsilon, y[rows], slab, terms[:, rows])
-    return terms
+def _alike_rows(ensemble: Ensemble) -> Iterator[tuple[Any, Floats, Floats, Floats]]:
+    """Rows that share their positive weights: the rows, y, those experts' z, and the weights."""
+    for rows, y, z, weights in ensemble.chunks(copies=1, least=2 * LANES, condensed=False):
+        if ensemble.experts.present is None:
+            active = slice(None) if weights[0].all() else np.flatnonzero(weights[0])
+            yield rows, y[:, 0], z[:, active], ensemble.weights[active]
+            continue
+        # With the absent experts moved to the end, equal weights differ only in their number.
+        order = np.argsort(weights == 0, axis=1, kind="stable")
+        packed = np.take_along_axis(weights, order, axis=1)
+        patterns = pd.Series([row.tobytes() for row in packed.round(15)])
+        for own in patterns.groupby(patterns).indices.values():
+            size = np.count_nonzero(packed[own[0]])
+            present = z[own[:, None], order[own, :size]]
+            yield rows.start + own, y[own, 0], present, packed[own[0], :size]
 
 
 def report_overflow(terms: Floats, place_of: Callable[[int], str]) -> None:
@@ -88,7 +66,7 @@ def report_overflow(terms: Floats, place_of: Callable[[int], str]) -> None:
 def decompose(
     y: ArrayLike,
     predictions: ArrayLike,
-    loss: str | LossDefinition = "hinge",
+    loss: str | BaseLoss = "hinge",
     epsilon: float = 0.5,
     weights: ArrayLike | None = None,
 ) -> pd.DataFrame:
@@ -131,4 +109,5 @@ def decompose(
     0        1.0  5.0        4.0  1.0
     1        1.0  1.0        0.0  1.0
     """
-    return Scores.checked(y, predictions, loss, epsilon, weights).terms()
+    loss = find_loss(loss, needs="kernel")
+    return terms_table(checked_ensemble(y, predictions, loss, epsilon=epsilon, weights=weights))

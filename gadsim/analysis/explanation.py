@@ -1,24 +1,20 @@
 """How much of an ensemble's quality is its experts', and how much their disagreement's."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gadsim.analysis.decomposition import compute_terms, report_overflow
+from gadsim.analysis.decomposition import terms_table
 from gadsim.analysis.pairwise import squared_differences
 from gadsim.analysis.results import Analysis
-from gadsim.arrays import Array, Floats
+from gadsim.arrays import Floats
 from gadsim.checks import warn
-from gadsim.data import validation
-from gadsim.data.averages import mean_and_error, row_weights, weighted, weighted_median
-from gadsim.data.ensemble import Objective, build_objective
-from gadsim.kernel.block import TERMS
-from gadsim.losses.base import LossDefinition
+from gadsim.data.averages import mean_and_error, weighted, weighted_median
+from gadsim.data.ensemble import Ensemble, checked_ensemble
+from gadsim.losses.base import BaseLoss
 
 # The picture of who disagrees with whom needs no more than these.
 _MOST_PICTURED_EXPERTS = 1000
@@ -28,7 +24,7 @@ _MOST_PICTURED_ROWS = 5000
 def analyze(
     y: ArrayLike,
     predictions: ArrayLike,
-    loss: str | LossDefinition | None = None,
+    loss: str | BaseLoss | None = None,
     *,
     epsilon: float = 0.5,
     weights: ArrayLike | None = None,
@@ -70,31 +66,17 @@ def analyze(
     >>> result.beats_best_expert
     True
     """
-    objective = build_objective(y, predictions, loss, epsilon, smoothing)
-    n = len(objective.index)
-    validation.instance_index(n, predictions=predictions, y=y, sample_weight=sample_weight)
-    shares = validation.expert_weights(weights, objective.names)
-    return explain(Ensemble(objective, shares, row_weights(sample_weight, n)))
-
-
-@dataclass(frozen=True, eq=False)
-class Ensemble:
-    """An objective with weights. With a `mask`, each instance has its own, equal, experts."""
-
-    objective: Objective
-    weights: Floats
-    row_weights: Floats
-    mask: Array | None = None
-
-    def slabs(self) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
-        """Rows, their targets and predictions, and the experts' weights in each row."""
-        predictions = self.objective.predictions
-        for rows in validation.slabs(len(predictions), 8 * predictions[0].size):
-            y, z = self.objective.slab(rows)
-            if self.mask is None:
-                yield rows, y, z, np.broadcast_to(self.weights, z.shape[:2])
-            else:
-                yield rows, y, z, self.mask[rows] / self.mask[rows].sum(axis=1, keepdims=True)
+    return explain(
+        checked_ensemble(
+            y,
+            predictions,
+            loss,
+            epsilon=epsilon,
+            smoothing=smoothing,
+            weights=weights,
+            sample_weight=sample_weight,
+        )
+    )
 
 
 def explain(ensemble: Ensemble, notes: Sequence[str] = ()) -> Analysis:
@@ -103,25 +85,25 @@ def explain(ensemble: Ensemble, notes: Sequence[str] = ()) -> Analysis:
     experts = _experts(ensemble)
     best = int(np.nanargmin(experts["loss"].to_numpy()))
     weights = ensemble.row_weights
-    if np.array_equal(ensemble.objective.predictions[:, best], ensemble.objective.targets):
+    if np.array_equal(ensemble.predictions[:, best], ensemble.targets):
         notes = [*notes, f"Expert {experts.index[best]} is always exactly right. Is it the target?"]
 
     averages = {name: mean_and_error(instances[name].to_numpy(), weights) for name in instances}
-    if ensemble.objective.definition:
+    if ensemble.loss.kernel:
         for method in ("gad", "wgt", "gb"):
             errors = relative_errors(instances, method)
             averages[f"rel_err_{method}"] = weighted_median(errors, weights), math.nan
     averages |= _against_expert(ensemble, best)
     summary, errors = pd.DataFrame(averages).to_numpy()
     return Analysis(
-        summary=pd.Series(summary, list(averages), name=ensemble.objective.name),
+        summary=pd.Series(summary, list(averages), name=ensemble.loss.name),
         standard_errors=pd.Series(errors, list(averages), name="standard error"),
         experts=experts,
         instances=instances,
-        loss=ensemble.objective.name,
+        loss=ensemble.loss.name,
         best_expert=experts.index.tolist()[best],
         notes=tuple(notes),
-        _loss_title=ensemble.objective.title,
+        _loss_title=ensemble.loss.describe(ensemble.settings),
         _disagreement=_disagreement(ensemble),
     )
 
@@ -134,55 +116,27 @@ def relative_errors(terms: pd.DataFrame, method: str) -> Floats:
 
 
 def _instances(ensemble: Ensemble) -> pd.DataFrame:
-    objective = ensemble.objective
-    if objective.definition:
-        columns = dict(zip(TERMS, _terms(ensemble, objective.definition), strict=True))
+    if ensemble.loss.kernel:
+        columns = {name: column.to_numpy() for name, column in terms_table(ensemble).items()}
         first = {name: columns[name] for name in ("true_loss", "wgt")}
-        return pd.DataFrame(first | {"ambiguity": columns["err_wgt"]} | columns, objective.index)
+        return pd.DataFrame(first | {"ambiguity": columns["err_wgt"]} | columns, ensemble.index)
 
-    true_loss, wgt = np.empty((2, len(objective.index)))
-    for rows, y, z, weights in ensemble.slabs():
-        true_loss[rows] = objective.losses(y, _combined(z, weights))[:, 0]
-        wgt[rows] = weighted(weights, objective.losses(y, z)).sum(axis=1)
+    true_loss, wgt = np.empty((2, len(ensemble.index)))
+    for rows, y, z, weights in ensemble.chunks():
+        true_loss[rows] = ensemble.losses(y, _combined(z, weights))[:, 0]
+        wgt[rows] = weighted(weights, ensemble.losses(y, z)).sum(axis=1)
     if np.isinf(wgt).any():
-        remedy = "; set smoothing, or use brier" if objective.name == "cross-entropy" else ""
+        remedy = ensemble.loss.remedy
         warn(
             f"an expert predicts 0 for what happened in {np.isinf(wgt).sum():,} instances, so its "
-            f"{objective.name} loss, wgt and the ambiguity are inf{remedy}",
+            f"{ensemble.loss.name} loss, wgt and the ambiguity are inf{remedy}",
             RuntimeWarning,
         )
     with np.errstate(invalid="ignore"):
         ambiguity = np.where(wgt > true_loss, wgt - true_loss, 0.0)
     return pd.DataFrame(
-        {"true_loss": true_loss, "wgt": wgt, "ambiguity": ambiguity}, objective.index
+        {"true_loss": true_loss, "wgt": wgt, "ambiguity": ambiguity}, ensemble.index
     )
-
-
-def _terms(ensemble: Ensemble, loss: LossDefinition) -> Floats:
-    """The kernel's terms, summed over classes or outputs."""
-    objective = ensemble.objective
-    total = np.zeros((len(TERMS), len(objective.index)))
-    for rows, predictions, weights in _alike_rows(ensemble):
-        for c in range(predictions.shape[2]):
-            y = objective.targets[rows, c]
-            total[:, rows] += compute_terms(
-                loss, objective.epsilon, y, predictions[..., c], weights
-            )
-    report_overflow(total, lambda row: f"row {objective.index[row]}")
-    return total
-
-
-def _alike_rows(ensemble: Ensemble) -> Iterator[tuple[Any, Array, Floats]]:
-    """Groups of rows with their predictions, to which one vector of weights applies."""
-    predictions = ensemble.objective.predictions
-    if ensemble.mask is None:
-        yield slice(None), predictions, ensemble.weights
-        return
-    sizes = ensemble.mask.sum(axis=1)
-    for size in np.unique(sizes):
-        rows = np.flatnonzero(sizes == size)
-        own = predictions[rows][ensemble.mask[rows]].reshape(len(rows), size, -1)
-        yield rows, own, np.full(size, 1 / size)
 
 
 def _combined(z: Floats, weights: Floats) -> Floats:
@@ -198,43 +152,47 @@ def _sum_of_others(values: Floats) -> Floats:
 
 
 def _experts(ensemble: Ensemble) -> pd.DataFrame:
-    objective = ensemble.objective
     weight, exposure, loss, remainder, change = np.zeros((5, len(ensemble.weights)))
     with np.errstate(all="ignore"):  # any infinite loss has been reported with the instances
-        for rows, y, z, weights in ensemble.slabs():
+        for rows, y, z, weights in ensemble.chunks():
             row_weight = ensemble.row_weights[rows, None]
-            f, own = _combined(z, weights), objective.losses(y, z)
-            true_loss, counted = objective.losses(y, f), row_weight * weights
-            judged = np.broadcast_to(row_weight, own.shape) if ensemble.mask is None else counted
+            f, own = _combined(z, weights), ensemble.losses(y, z)
+            true_loss, counted = ensemble.losses(y, f), row_weight * weights
+            judged = (
+                np.broadcast_to(row_weight, own.shape)
+                if ensemble.experts.present is None
+                else counted
+            )
             weight += counted.sum(axis=0)
             exposure += judged.sum(axis=0)
             loss += weighted(judged, own).sum(axis=0)
 
             # Heights above the tangent at f are never negative, and average to the ambiguity.
-            tangent = true_loss + (objective.derivatives.slope(y, f) * (z - f)).sum(axis=-1)
+            tangent = true_loss + (ensemble.loss.slope(y, f, ensemble.settings) * (z - f)).sum(
+                axis=-1
+            )
             remainder += weighted(counted, np.maximum(own - tangent, 0.0)).sum(axis=0)
 
             rest = _sum_of_others(weights)
             without = _sum_of_others(weights[..., None] * z) / rest[..., None]
             affected = row_weight * ((weights > 0) & (rest > 0))
-            change += weighted(affected, objective.losses(y, without) - true_loss).sum(axis=0)
+            change += weighted(affected, ensemble.losses(y, without) - true_loss).sum(axis=0)
         columns = {
-            "weight": ensemble.weights if ensemble.mask is None else weight,
+            "weight": ensemble.weights if ensemble.experts.present is None else weight,
             "loss": loss / exposure,
             "ambiguity_share": remainder / (remainder.sum() or 1.0),
             "drop_change": np.where(ensemble.weights == 1, np.nan, change),
         }
-    return pd.DataFrame(columns, objective.names)
+    return pd.DataFrame(columns, ensemble.names)
 
 
 def _against_expert(ensemble: Ensemble, expert: int) -> dict[str, tuple[float, float]]:
     """One expert's loss, and the ensemble's gain over it on the same instances."""
-    objective = ensemble.objective
-    own, together, counted = np.empty((3, len(objective.index)))
-    for rows, y, z, weights in ensemble.slabs():
-        own[rows] = objective.losses(y, z[:, [expert]])[:, 0]
-        together[rows] = objective.losses(y, _combined(z, weights))[:, 0]
-        counted[rows] = 1.0 if ensemble.mask is None else weights[:, expert]
+    own, together, counted = np.empty((3, len(ensemble.index)))
+    for rows, y, z, weights in ensemble.chunks():
+        own[rows] = ensemble.losses(y, z[:, [expert]])[:, 0]
+        together[rows] = ensemble.losses(y, _combined(z, weights))[:, 0]
+        counted[rows] = 1.0 if ensemble.experts.present is None else weights[:, expert]
     counted *= ensemble.row_weights
     with np.errstate(invalid="ignore"):
         gain = np.where(np.isclose(own, together, rtol=1e-13, atol=0), 0.0, own - together)
@@ -250,8 +208,8 @@ def _disagreement(ensemble: Ensemble) -> pd.DataFrame:
     rows = np.flatnonzero(ensemble.row_weights)
     rows = rows[:: math.ceil(len(rows) / _MOST_PICTURED_ROWS)]
     weights = ensemble.row_weights[rows] / ensemble.row_weights[rows].sum()
-    predictions = ensemble.objective.predictions[rows]
+    predictions = ensemble.chunk(rows).z
     with np.errstate(over="ignore", invalid="ignore"):
         distances = np.sqrt(squared_differences(predictions, weights, experts))
-    names = ensemble.objective.names[experts]
+    names = ensemble.names[experts]
     return pd.DataFrame(distances, names, names)

@@ -11,6 +11,7 @@ from gadsim.analysis.pairwise import MAX_PAIRED_EXPERTS
 from gadsim.arrays import Array, Floats
 from gadsim.checks import listed, warn, whole_number
 from gadsim.data import validation
+from gadsim.data.indexes import instance_index
 from gadsim.data.labels import check_comparable, class_labels
 
 
@@ -96,9 +97,9 @@ def _checked(y: Any, labels: Any) -> tuple[Array, Array, pd.Index]:
     n, K = predicted.shape
     whole_number("the number of experts K", K, 2, MAX_PAIRED_EXPERTS)
     truth = validation.per_instance("y", class_labels("y", y), n)
-    validation.instance_index(n, labels=labels, y=y)
+    instance_index(n, labels=labels, y=y)
     check_comparable(truth, "labels", predicted)
-    return truth, predicted, validation.expert_names(labels, K)
+    return truth, predicted, validation.expert_index(getattr(labels, "columns", range(K)))
 
 
 def _together(flags: Array) -> Floats:

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gadsim.analysis.decomposition import Scores
+from gadsim.analysis.decomposition import terms_table
 from gadsim.arrays import Array, Floats
 from gadsim.checks import whole_number
+from gadsim.data.ensemble import checked_ensemble
 from gadsim.data.validation import slabs
-from gadsim.losses.base import LossDefinition
-from gadsim.losses.regression import SQUARED
+from gadsim.losses.base import BaseLoss
+from gadsim.losses.catalogue import find_loss
+from gadsim.losses.squared import SQUARED
 
 MAX_PAIRED_EXPERTS = 10_000
 
@@ -19,7 +21,7 @@ MAX_PAIRED_EXPERTS = 10_000
 def pairwise_diversity(
     y: ArrayLike,
     predictions: ArrayLike,
-    loss: str | LossDefinition = "hinge",
+    loss: str | BaseLoss = "hinge",
     epsilon: float = 0.5,
     weights: ArrayLike | None = None,
 ) -> pd.DataFrame:
@@ -48,13 +50,16 @@ def pairwise_diversity(
     1       1.0  0.0  1.0
     2       4.0  1.0  0.0
     """
-    scores = Scores.checked(y, predictions, loss, epsilon, weights)
-    n, K = scores.predictions.shape
+    loss = find_loss(loss, needs="kernel")
+    scores = checked_ensemble(y, predictions, loss, epsilon=epsilon, weights=weights)
+    n, K = scores.predictions.shape[:2]
     whole_number("the number of experts K", K, 1, MAX_PAIRED_EXPERTS)
-    diversity = scores.terms()["diversity"].to_numpy()
+    diversity = terms_table(scores)["diversity"].to_numpy()
     if np.isinf(diversity).any():
         raise ValueError("predictions must have a finite diversity to share among pairs, got inf")
-    variance = replace(scores, loss=SQUARED).terms()["diversity"].to_numpy()
+    variance = terms_table(scores if loss.is_quadratic else replace(scores, loss=SQUARED))[
+        "diversity"
+    ].to_numpy()
     per_variance = np.divide(diversity, variance, out=np.zeros(n), where=variance > 0)
     active = np.flatnonzero(scores.weights)
     parts = np.zeros((K, K))

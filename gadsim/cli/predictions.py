@@ -11,7 +11,7 @@ import pandas as pd
 from gadsim.checks import checked_epsilon, listed
 from gadsim.cli.shared import Output, find_loss
 from gadsim.io.predictions import Predictions, read_predictions
-from gadsim.losses.catalogue import OTHER_LOSSES, resolve_loss
+from gadsim.losses.catalogue import kinds_taken
 from gadsim.reports.report import printable
 
 _MOST_NAMED = 60
@@ -21,8 +21,8 @@ def start(options: Namespace) -> tuple[Output | None, Predictions, dict[str, Any
     """Check what can be checked, read the file, and give the arguments that both commands share."""
     output = None if options.out is None else Output(options, sys.stderr if options.json else None)
     loss = options.loss and find_loss(options.loss)
-    if loss not in (None, *OTHER_LOSSES):
-        resolve_loss(loss, OTHER_LOSSES)
+    if loss:
+        kinds_taken(loss)
     checked_epsilon(options.epsilon)
     data = read_predictions(
         options.file,

@@ -1,20 +1,10 @@
 """Averages over instances, whose weights sum to 1."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from gadsim.arrays import Floats
-from gadsim.data import validation
-
-
-def row_weights(sample_weight: Any, n: int) -> Floats:
-    """The checked `sample_weight`, scaled to sum to 1."""
-    weights = validation.numeric("sample_weight", 1.0 if sample_weight is None else sample_weight)
-    return validation.normalised(
-        "sample_weight", validation.per_instance("sample_weight", weights, n)
-    )
+from gadsim.arrays import Floats, Integers
 
 
 def weighted(weights: Floats, values: Floats) -> Floats:
@@ -23,15 +13,27 @@ def weighted(weights: Floats, values: Floats) -> Floats:
         return np.where(weights > 0, weights * values, 0.0)
 
 
-def mean_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
-    """The mean and its standard error, which is NaN for one instance or an infinite mean."""
+def mean_and_error(
+    values: Floats, weights: Floats, groups: Integers | None = None
+) -> tuple[float, float]:
+    """The mean and its standard error, which allows for any dependence within a group.
+
+    The error is NaN for one instance or group, or for an infinite mean.
+    """
     with np.errstate(invalid="ignore", over="ignore"):
-        mean, n = float(weighted(weights, values).sum()), int(np.count_nonzero(weights))
+        mean, n = float(weighted(weights, values).sum()), count_independent(weights, groups)
         if n < 2 or not math.isfinite(mean):
             return mean, math.nan
         deviations = weighted(weights, values - mean)
+    if groups is not None:
+        deviations = np.bincount(groups, deviations).astype(float)
     size = np.abs(deviations).max() or 1.0  # so that the squares cannot overflow
     return mean, float(size * np.linalg.norm(deviations / size)) * math.sqrt(n / (n - 1))
+
+
+def count_independent(weights: Floats, groups: Integers | None = None) -> int:
+    """The number of groups, or else of instances, that have any weight."""
+    return int(np.count_nonzero(weights if groups is None else np.bincount(groups, weights)))
 
 
 def weighted_median(values: Floats, weights: Floats) -> float:

@@ -1,163 +1,228 @@
-"""Labels, predictions and a loss of any kind, checked and brought to one form.
+"""`Ensemble`: experts, true values and a loss, checked once for every algorithm."""
 
-Predictions have shape (n, K, C) and targets (n, C), with C = 1 unless there are classes or several
-outputs. An instance's loss is summed over C, and experts are combined by their weighted mean.
-"""
-
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gadsim.arrays import Array, Floats
-from gadsim.checks import checked_epsilon, warn
-from gadsim.data import labels, validation
-from gadsim.losses.base import LossDefinition, evaluate
-from gadsim.losses.catalogue import OTHER_LOSSES, resolve_loss
-from gadsim.losses.likelihood import CROSS_ENTROPY, POISSON, Derivatives
-from gadsim.losses.regression import ABS_ATAN, ABS_SQRT, SQUARED
+from gadsim.arrays import Array, Floats, Integers
+from gadsim.checks import checked_epsilon, number, warn
+from gadsim.data import validation
+from gadsim.data.experts import Experts, as_experts
+from gadsim.data.indexes import row_labels, shared_index
+from gadsim.data.kinds import DefaultLoss, kind_of, suited_loss
+from gadsim.data.truth import are_class_columns, checked_truth, coded
+from gadsim.losses.base import BaseLoss, Settings
+from gadsim.losses.catalogue import Need, find_loss, kinds_taken
 
-_MOST_CLASSES = 20
+
+class Chunk(NamedTuple):
+    """Some instances, few enough that temporary arrays stay small and Ctrl-C is prompt."""
+
+    rows: Any  # a slice, or positions
+    y: Floats  # (m, 1, C)
+    z: Floats  # (m, K, C)
+    weights: Floats  # (m, K), with 0 for an absent expert
+
+    def combined(self) -> Floats:
+        """The ensemble's predictions, of shape (m, 1, C)."""
+        return np.asarray(np.einsum("nk,nkc->nc", self.weights, self.z)[:, None])
 
 
 @dataclass(frozen=True, eq=False)
-class Objective:
-    """What an ensemble is judged by. `definition` is None where the theorem does not apply."""
+class Ensemble:
+    """Every instance has an expert of some weight, and a label that the loss can judge."""
 
-    name: str
-    targets: Floats
-    predictions: Array
-    derivatives: Derivatives
-    index: pd.Index
-    names: pd.Index
-    definition: LossDefinition | None = None
-    epsilon: float = 0.5
+    experts: Experts  # of a known kind, and with an index
+    truth: (
+        Array  # (n, 1) or (n, levels); a label is its position among the classes, if they are known
+    )
+    loss: BaseLoss
+    settings: Settings
+    row_weights: Floats  # sum to 1
+    positions: Integers  # where each row stood in the input, as some may be left out
+    groups: Integers | None = None  # a code for each row; rows of one group may be dependent
+    by: pd.Index | None = None  # each row's part in a breakdown
+
+    def __len__(self) -> int:
+        return len(self.truth)
 
     @property
-    def title(self) -> str:
-        """The loss's name, with ε if it has one."""
-        has_epsilon = self.definition and self.definition.has_epsilon
-        return f"{self.name} (epsilon = {self.epsilon:g})" if has_epsilon else self.name
+    def index(self) -> pd.Index:
+        """The rows' labels."""
+        return self.experts.index
 
-    def slab(self, rows: Any) -> tuple[Floats, Floats]:
-        """Targets of shape (m, 1, C) and predictions of shape (m, K, C) for some instances."""
-        y, z = self.targets[rows, None], self.predictions[rows].astype(float, copy=False)
-        if self.definition in (SQUARED, ABS_ATAN, ABS_SQRT):
-            return np.zeros_like(y), z - y  # so that a common offset costs no digits
-        return y, z
+    @property
+    def names(self) -> pd.Index:
+        """The experts' names."""
+        return self.experts.name_index
+
+    @property
+    def weights(self) -> Floats:
+        """The experts' weights, where all are present."""
+        return self.experts.weights
+
+    @property
+    def predictions(self) -> Array:
+        """The predictions as they were given, of shape (n, K, levels)."""
+        return np.atleast_3d(self.experts.predictions)
+
+    @cached_property
+    def targets(self) -> Array:
+        """The true values as the loss codes them, of shape (n, C)."""
+        shape, classes = self.experts.predictions.shape, self.experts.classes
+        n_levels = shape[2] if len(shape) == 3 else None
+        if self.experts.kind == "labels" and classes is not None:
+            n_levels = len(classes)
+        return self.loss.targets(self.truth, n_levels)
+
+    def chunk(self, rows: Any, *, condensed: bool = True) -> Chunk:
+        """These instances, by default in the form in which the loss is best evaluated."""
+        y = self.targets[rows, None].astype(float, copy=False)
+        z = self.loss.expanded(y, self.predictions[rows], self.settings)
+        y, z = self.loss.condensed(y, z) if condensed else (y, z)
+        return Chunk(rows, y, z, self.experts.weights_in(rows))
+
+    def chunks(self, *, copies: int = 8, least: int = 1, condensed: bool = True) -> Iterator[Chunk]:
+        """All instances, at `least` so many at a time, for work that holds so many copies."""
+        width = len(self.weights) * self.targets.shape[1]
+        for rows in validation.slabs(len(self), copies * width, least):
+            yield self.chunk(rows, condensed=condensed)
 
     def losses(self, y: Floats, z: Floats) -> Floats:
-        """The loss of each prediction in a slab, of shape (m, K)."""
-        return np.asarray(self.derivatives.value(y, z).sum(axis=-1))
+        """The loss of each prediction in an array of shape (m, any, C), for a chunk's y."""
+        return np.asarray(self.loss.value(y, z, self.settings).sum(axis=-1))
 
+    def under(self, loss: object) -> "Ensemble":
+        """The same ensemble, judged by another loss."""
+        found = find_loss(loss, self.experts.kind)
+        settings = self.settings if found.has_smoothing else self.settings._replace(smoothing=0.0)
+        return replace(self, loss=found, settings=settings)
 
-def build_objective(y: Any, predictions: Any, loss: Any, epsilon: Any, smoothing: Any) -> Objective:
-    """Check the arguments of `analyze` or `select_weights`; choose a loss if none is given."""
-    values = validation.numeric("predictions", predictions)
-    validation.check_shape("predictions", values, ("n", "K"), ("n", "K", "classes"))
-    n, K = values.shape[:2]
-    index = validation.instance_index(n, predictions=predictions, y=y)
-    truth, epsilon = _targets(y), checked_epsilon(epsilon)
-    loss = _fitting_loss(truth, values) if loss is None else loss
-    is_per_output = values.ndim == 3 and truth.shape == values.shape[::2]
-    if values.ndim == 3 and loss in ("squared", SQUARED) and not is_per_output:
-        loss = "brier"
-    definition = None if loss in OTHER_LOSSES else resolve_loss(loss, OTHER_LOSSES)
-    name = definition.name if definition else loss
-    smoothing = labels.checked_smoothing(smoothing, name)
-
-    if name in ("brier", "cross-entropy"):
-        labels.check_probabilities(values, name)
-        targets = one_hot(truth, values.shape, name)
-        values = labels.with_class_axis(values) if values.ndim == 2 else values
-    elif is_per_output and not (definition and definition.margin):
-        targets = truth.astype(float)
-    else:
-        validation.check_shape(f"predictions for the {name} loss", values, ("n", "K"))
-        targets, values = (
-            validation.per_instance("y", truth, n)[:, None].astype(float),
-            values[..., None],
+    def take(self, rows: Array) -> "Ensemble":
+        """Only these instances."""
+        return replace(
+            self,
+            experts=self.experts.take(rows),
+            truth=self.truth[rows],
+            row_weights=validation.normalised("sample_weight", self.row_weights[rows]),
+            positions=self.positions[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            by=None if self.by is None else self.by[rows],
         )
 
-    if name == "cross-entropy":
-        of_truth = np.einsum("nkc,nc->nk", values, targets)[..., None]
-        values, targets = labels.smoothed(of_truth, smoothing, targets.shape[1]), np.ones((n, 1))
-    elif name == "poisson":
-        validation.check_not_negative("y", targets)
-        validation.check_not_negative("predictions", values)
-    elif name == "brier":
-        definition = SQUARED
-    elif definition and definition.margin:
-        targets = validation.margin_labels(targets, name)
-        warn_of_probabilities(values[..., 0], name)
-
-    if definition:
-        formula = partial(evaluate, definition, epsilon=epsilon)
-        derivatives = Derivatives(*(partial(formula, derivative=order) for order in range(3)))
-    else:
-        derivatives = POISSON if name == "poisson" else CROSS_ENTROPY
-    names = validation.expert_names(predictions, K)
-    return Objective(name, targets, values, derivatives, index, names, definition, epsilon)
-
-
-def one_hot(y: Array, shape: tuple[int, ...], loss_name: str) -> Floats:
-    """Labels as rows of indicators, for predictions of shape (n, K) or (n, K, classes)."""
-    if len(shape) == 2:
-        is_positive = (
-            validation.margin_labels(validation.per_instance("y", y, shape[0]), loss_name) > 0
-        )
-        return labels.with_class_axis(is_positive)
-    if y.shape == shape[::2] and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
-        return y.astype(float)
-    positions = labels.class_positions(validation.per_instance("y", y, shape[0]), range(shape[2]))
-    return np.asarray(positions[:, None] == np.arange(shape[2]), float)
-
-
-def warn_of_probabilities(scores: Array, loss_name: str) -> None:
-    """Warn of predictions that a margin loss would take for scores, all of the positive class."""
-    if labels.are_probabilities(scores):
-        warn(
-            f"the predictions all lie between 0 and 1 and look like probabilities, but the "
-            f"{loss_name} loss takes scores whose sign is the class; use brier or cross-entropy"
+    def doubt_of_independence(self) -> str | None:
+        """A warning for a verdict to give, if rows seem to repeat and no groups were given."""
+        if self.groups is not None or self.index.is_unique:
+            return None
+        return (
+            f"{self.index.duplicated().sum():,} rows repeat an earlier row's label, but standard "
+            "errors and folds assume independent rows; pass groups, such as the index"
         )
 
 
-def _targets(y: Any) -> Array:
-    values = validation.rectangular("y", y)
-    if values.size and isinstance(first := values.flat[0], str):
+def checked_ensemble(
+    y: Any,
+    predictions: Any,
+    loss: Any = None,
+    *,
+    epsilon: Any = 0.5,
+    smoothing: Any = 0.0,
+    weights: Any = None,
+    sample_weight: Any = None,
+    classes: Any = None,
+    quantiles: Any = None,
+    missing: str = "raise",
+    groups: Any = None,
+    by: Any = None,
+    needs: Need | None = None,
+) -> Ensemble:
+    """Check the arguments that the public functions share; choose a loss if none is stated."""
+    is_stated = not (loss is None or isinstance(loss, DefaultLoss))
+    wants_quantiles = is_stated and "quantiles" in kinds_taken(loss, needs=needs)
+    experts = as_experts(
+        predictions,
+        weights=weights,
+        classes=classes,
+        quantiles=quantiles,
+        missing=missing,
+        has_levels=wants_quantiles or (classes is None and are_class_columns(predictions, y)),
+    )
+    if wants_quantiles and experts.quantiles is None:
+        raise ValueError(f"quantiles must say which are predicted for the {loss} loss, got none")
+    truth = checked_truth(y, experts)
+    loss = loss if is_stated else suited_loss(experts, truth, loss)
+    experts = replace(experts, kind=kind_of(experts, truth, kinds_taken(loss)))
+    loss = find_loss(loss, experts.kind, needs=needs)
+    truth, experts = coded(truth, experts)
+
+    n = len(truth)
+    per_row = {"y": y, "sample_weight": sample_weight, "groups": groups, "by": by}
+    labels = {name: row_labels(values) for name, values in per_row.items()}
+    index = shared_index({"predictions": experts.index, **labels})
+    ensemble = Ensemble(
+        replace(experts, index=pd.RangeIndex(n) if index is None or len(index) != n else index),
+        truth,
+        loss,
+        Settings(
+            checked_epsilon(epsilon),
+            checked_smoothing(smoothing, loss),
+            experts.quantiles,
+            experts.logit_scale,
+        ),
+        validation.row_weights(sample_weight, n),
+        np.arange(n),
+        None if groups is None else _row_values("groups", groups, n).factorize()[0],
+        None if by is None else _row_values("by", by, n),
+    )
+    ensemble = _where_some_expert_is_present(ensemble)
+    _ = ensemble.targets  # so that labels which do not suit the loss are refused now
+    if not (needs == "kernel" and loss.margin):  # the bare decomposition takes any scores
+        loss.check(ensemble.predictions)
+    return ensemble
+
+
+def checked_smoothing(smoothing: Any, loss: BaseLoss) -> float:
+    """The share of each probability that is handed to the uniform distribution."""
+    if number("smoothing", smoothing, 0, 1) and not loss.has_smoothing:
         raise ValueError(
-            f"y must hold numbers, got {str(first)!r}; give two classes as booleans, and more by "
-            "their positions on the class axis, such as numpy.searchsorted(experts.classes, y)"
+            f"smoothing applies only to cross-entropy, and must be 0 for scores, got it with "
+            f"{loss.name} of {loss.kinds[0]}"
         )
-    return validation.numeric("y", y)
+    return float(smoothing)
 
 
-def _fitting_loss(y: Array, predictions: Array) -> str:
-    """The loss that the data suggest. A doubtful guess is not made in silence."""
-    if predictions.ndim == 3:
-        return "squared"
-    classes = np.unique(y).tolist()
-    if y.dtype == bool or classes in ([0, 1], [-1, 1]):
-        if labels.are_probabilities(predictions):
-            return "brier"
-        if len(classes) == 2 and (never_negative := predictions.min(axis=0) >= 0).any():
-            warn(
-                f"the predictions are not all probabilities (they reach from {predictions.min():g} "
-                f"to {predictions.max():g}), so they are taken as scores for the logistic loss; "
-                f"but {never_negative.sum()} of the experts never give a negative score"
-            )
-        return "logistic"
-    if len(classes) == 2 and labels.are_probabilities(predictions) and classes[1] > 1:
+def _row_values(name: str, values: Any, n: int) -> pd.Index:
+    """A label for each row, from a vector or from a table whose columns together give it."""
+    if isinstance(values, pd.DataFrame):
+        values = values.iloc[:, 0] if values.shape[1] == 1 else pd.MultiIndex.from_frame(values)
+    if not isinstance(values, pd.Series | pd.Index):
+        values = validation.rectangular(name, values)
+        values = values[:, 0] if values.shape == (n, 1) else values
+    if values.shape != (n,):
         raise ValueError(
-            f"y must be 0/1 to go with probabilities, got {classes[0]:g} and {classes[1]:g}; say "
-            "which is positive (--positive, or y == label), or ask for the squared loss"
+            f"{name} must hold one label for each of the {n} instances, got shape {values.shape}"
         )
-    is_coded = 1 < len(classes) <= min(_MOST_CLASSES, len(predictions) / 2) and not (y % 1).any()
-    if is_coded and np.isin(predictions, classes).all():
-        warn(
-            "y and the predictions look like class labels, but are taken as values for the "
-            "squared loss; for labels, see diversity_measures"
+    labels = values if isinstance(values, pd.Index) else pd.Index(values)
+    if (is_gap := labels.to_frame().isna().any(axis=1).to_numpy()).any():
+        raise ValueError(
+            f"{name} must have no missing labels, got one at position {is_gap.argmax()}"
         )
-    return "squared"
+    return labels
+
+
+def _where_some_expert_is_present(ensemble: Ensemble) -> Ensemble:
+    present = ensemble.experts.present
+    if present is None or (is_judged := present[:, ensemble.weights > 0].any(axis=1)).all():
+        return ensemble
+    if not is_judged.any():
+        raise ValueError("weights must favour some expert that is present, got only absent ones")
+    n = len(ensemble)
+    warn(
+        f"{n - is_judged.sum():,} of {n:,} instances have no expert present, or were never out of "
+        "bag, and are left out"
+    )
+    return ensemble.take(np.flatnonzero(is_judged))

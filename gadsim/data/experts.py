@@ -1,22 +1,30 @@
-"""What `extract_experts` returns."""
+"""`Experts`: the one form that arrays, tables, files and fitted models are all brought to."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gadsim.arrays import Array, Floats
+from gadsim.checks import listed, number, one_of, several
+from gadsim.data import validation
+from gadsim.data.containers import Unpacked, in_order, unpack
+from gadsim.losses.base import Kind
+
+_MOST_LEVELS = 10**6
 
 
 @dataclass(frozen=True, eq=False)
 class Experts:
-    """The members of a fitted ensemble, whose weighted mean is the model's own output.
+    """The members of an ensemble, whose weighted mean is its output.
 
     Attributes
     ----------
     predictions : ndarray of shape (n, K), or (n, K, classes or outputs)
     weights : ndarray of shape (K,)
-    names : list of str
+    names : list
     kind : {"values", "probabilities", "votes", "scores"}
         What the predictions are. Votes are one-hot; a binary score is that of ``classes[1]``.
     classes : ndarray or None
@@ -25,24 +33,150 @@ class Experts:
         What to keep in mind when reading results.
     """
 
-    predictions: Floats = field(repr=False)
+    predictions: Array = field(repr=False)
     weights: Floats = field(repr=False)
-    names: list[str] = field(repr=False)
-    kind: Literal["values", "probabilities", "votes", "scores"]
+    names: list[Hashable] = field(repr=False)
+    kind: Kind | None = None  # None until the labels and the loss have been seen
     classes: Array | None = None
     notes: tuple[str, ...] = ()
-    _margin_loss: str = field(default="logistic", repr=False)  # the one that the model minimises
-    _logit_scale: float = field(default=1.0, repr=False)  # its probabilities: softmax(this × score)
+
+    index: pd.Index | None = field(default=None, repr=False)  # the rows' labels
+    # Which experts take part in each row, (n, K). An absent one's prediction is finite but void.
+    present: Array | None = field(default=None, repr=False)
+    quantiles: Floats | None = field(default=None, repr=False)  # along the last axis
+    are_stages: bool = field(default=False, repr=False)  # experts by construction, not real models
+    margin_loss: str = field(default="logistic", repr=False)  # the one that the model minimises
+    logit_scale: float = field(default=1.0, repr=False)  # its probabilities: softmax(this × score)
+
+    @property
+    def name_index(self) -> pd.Index:
+        """The index of a table with a row for each expert."""
+        return validation.expert_index(self.names)
+
+    @property
+    def are_text(self) -> bool:
+        """Whether the predictions are labels that are not numbers."""
+        return self.predictions.dtype.kind not in "biuf"
+
+    def take(self, rows: Array) -> "Experts":
+        """The same experts on some of the rows."""
+        return replace(
+            self,
+            predictions=self.predictions[rows],
+            index=None if self.index is None else self.index[rows],
+            present=None if self.present is None else self.present[rows],
+        )
+
+    def weights_in(self, rows: Any) -> Floats:
+        """The weights in these rows, (m, K), rescaled among the experts that are present."""
+        if self.present is None:
+            n_rows = len(self.predictions[rows, 0])
+            return np.broadcast_to(self.weights, (n_rows, len(self.weights)))
+        weights = self.present[rows] * self.weights
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
-def logits(experts: Experts) -> Floats:
-    """Scores of shape (n, K, classes), ready for the softmax."""
-    scores = experts._logit_scale * experts.predictions
-    return scores if scores.ndim == 3 else np.stack([np.zeros_like(scores), scores], axis=-1)
+def as_experts(
+    predictions: Any,
+    *,
+    weights: Any = None,
+    classes: Any = None,
+    quantiles: Any = None,
+    missing: str = "raise",
+    names: Iterable[Hashable] | None = None,
+    index: pd.Index | None = None,
+    has_levels: bool = False,
+    argument: str = "predictions",
+) -> Experts:
+    """Check predictions in any container. `names` and `index` label those that have no labels."""
+    skips = one_of("missing", missing, ("raise", "skip")) == "skip"
+    if isinstance(predictions, Experts):
+        experts = predictions
+        if classes is None and quantiles is None:
+            return _weighted(experts, weights)
+        levels = None if experts.classes is None else pd.Index(experts.classes)
+    else:
+        has_levels = has_levels or classes is not None or quantiles is not None
+        found = unpack(argument, predictions, gaps=skips, has_levels=has_levels)
+        found = found._replace(
+            rows=found.rows if index is None else index,
+            names=found.names if names is None else validation.expert_index(names),
+        )
+        experts, levels = _checked(argument, found, skips), found.levels
+    return _weighted(_with_levels(experts, levels, classes, quantiles), weights)
 
 
-def natural_loss(experts: Experts) -> str:
-    """The loss that fits the way in which these experts are combined."""
-    if experts.kind == "scores":
-        return experts._margin_loss if experts.predictions.ndim == 2 else "cross-entropy"
-    return "squared" if experts.kind == "values" else "brier"
+def _weighted(experts: Experts, weights: Any) -> Experts:
+    if weights is None:
+        return experts
+    return replace(experts, weights=validation.expert_weights(weights, experts.name_index))
+
+
+def _checked(argument: str, found: Unpacked, skips: bool) -> Experts:
+    values, present = found.values, None
+    validation.check_shape(argument, values, ("n", "K"), ("n", "K", "classes"))
+    if skips and (is_gap := pd.isna(values)).any():
+        values, present = _without_gaps(argument, found, is_gap)
+    if values.ndim == 2 and _are_all_text(values):
+        values = values.astype(object)
+    else:
+        values = validation.finite(argument, values, found.rows, found.names)
+    K = values.shape[1]
+    names = list(range(K) if found.names is None else found.names)
+    return Experts(values, np.full(K, 1 / K), names, index=found.rows, present=present)
+
+
+def _are_all_text(values: Array) -> bool:
+    return (
+        values.dtype.kind in "OUT" and pd.api.types.infer_dtype(values.ravel(), False) == "string"
+    )
+
+
+def _without_gaps(argument: str, found: Unpacked, is_gap: Array) -> tuple[Array, Array]:
+    """Which experts are present, and values in which an absent one copies one that is."""
+    by_level = is_gap.reshape(*is_gap.shape[:2], -1)
+    present = np.asarray(~by_level.any(axis=2))
+    if (is_partial := ~present & ~by_level.all(axis=2)).any():
+        place = validation.place(np.argwhere(is_partial)[0], found.rows, found.names)
+        raise ValueError(
+            f"{argument} must give all of an expert's classes or quantiles or none, got some{place}"
+        )
+    if not present.any():
+        raise ValueError(f"{argument} must hold some prediction, got only missing values")
+    values, rows = found.values, np.arange(len(present))
+    stand_ins = values[rows, present.argmax(axis=1)]
+    stand_ins[~present.any(axis=1)] = stand_ins[present.any(axis=1).argmax()]
+    return np.where(is_gap, stand_ins[:, None], values), present
+
+
+def _with_levels(experts: Experts, labels: pd.Index | None, classes: Any, taus: Any) -> Experts:
+    """Say what the last axis holds: what the caller says, or else what its labels say."""
+    if classes is not None and taus is not None:
+        raise ValueError("classes and quantiles must not both be given, got both")
+    if classes is None and taus is None:
+        if labels is None:
+            return experts
+        if not (labels.dtype.kind == "f" and ((labels > 0) & (labels < 1)).all()):
+            return replace(experts, classes=labels.to_numpy())
+        taus = labels
+
+    argument, given = ("classes", classes) if taus is None else ("quantiles", taus)
+    levels = pd.Index(several(argument, given, _MOST_LEVELS), tupleize_cols=False)
+    values = experts.predictions
+    if values.ndim == 3:
+        fits, count = len(levels) == values.shape[2], str(values.shape[2])
+    else:
+        fits, count = (len(levels) > 1, "2 or more") if taus is None else (len(levels) == 1, "1")
+    if not (fits and levels.is_unique):
+        raise ValueError(
+            f"{argument} must hold {count} distinct values for predictions of shape "
+            f"{values.shape}, got {listed(levels)}"
+        )
+    if labels is not None and (labels.dtype.kind == "f" or labels.isin(levels).all()):
+        if values.ndim == 2:  # a binary model's own order of classes stands
+            return experts
+        values = in_order("predictions", values, labels, levels)
+    if taus is None:
+        return replace(experts, predictions=values, classes=levels.to_numpy())
+    shares = np.array([number("quantiles", tau, 0, 1) for tau in levels])
+    return replace(experts, predictions=values, classes=None, quantiles=shares, kind="quantiles")

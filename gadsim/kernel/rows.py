@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numba import types
 
 from gadsim.arrays import Floats
@@ -11,12 +12,24 @@ from gadsim.kernel.block import (
     KERNEL_TYPE,
     LANES,
     MATRIX_TYPE,
+    TERMS,
     WEIGHTS_TYPE,
     Block,
+    allocate,
     load,
     terms_of,
 )
-from gadsim.kernel.jit import compiled
+from gadsim.kernel.jit import Compiled, compiled
+
+
+def evaluate_rows(
+    kernel: Compiled, epsilon: float, y: Floats, predictions: Floats, weights: Floats
+) -> Floats:
+    """The terms, of shape (10, n), for predictions of shape (n, K) and positive weights."""
+    terms = np.empty((len(TERMS), len(y)))
+    memory = allocate(len(weights))
+    _evaluate_rows(kernel.dispatcher, *memory, weights.copy(), epsilon, y, predictions, terms)
+    return terms
 
 
 @compiled(
@@ -31,7 +44,7 @@ from gadsim.kernel.jit import compiled
         types.float64[:, :],
     )
 )
-def evaluate_rows(
+def _evaluate_rows(
     kernel: Any,
     block: Block,
     experts: Floats,
@@ -41,7 +54,6 @@ def evaluate_rows(
     predictions: Floats,
     terms: Floats,
 ) -> None:
-    """Fill `terms`, of shape (10, n), for `predictions` of shape (n, K)."""
     results = terms_of(block)
     for start in range(0, len(y), LANES):
         n_lanes = min(LANES, len(y) - start)

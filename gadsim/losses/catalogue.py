@@ -1,29 +1,99 @@
-"""Finding a loss by its name."""
+"""Every built-in loss, found by its name and the kind of prediction."""
 
 import copyreg
-from collections.abc import Iterable
+from typing import Literal, overload
 
-from gadsim.checks import one_of
-from gadsim.losses.base import LossDefinition
+from gadsim.checks import listed, one_of
+from gadsim.losses.base import BaseLoss, Kind
 from gadsim.losses.exponential import EXPONENTIAL
-from gadsim.losses.regression import ABS_ATAN, ABS_SQRT, SQUARED
+from gadsim.losses.likelihood import CROSS_ENTROPY, POISSON, SOFTMAX_CROSS_ENTROPY
+from gadsim.losses.piecewise import ABSOLUTE, PINBALL
+from gadsim.losses.scalar import ScalarLoss
+from gadsim.losses.smooth_absolute import ABS_ATAN, ABS_SQRT
 from gadsim.losses.softplus import HINGE, LOGISTIC
+from gadsim.losses.squared import BRIER, SQUARED
+from gadsim.losses.zero_one import ZERO_ONE
 
-BUILT_IN = {
-    loss.name: loss for loss in (SQUARED, ABS_ATAN, ABS_SQRT, LOGISTIC, EXPONENTIAL, HINGE)
-} | {"abs": ABS_SQRT}
-OTHER_LOSSES = ("brier", "cross-entropy", "poisson")  # for real ensembles only
-RESERVED_NAMES = {*BUILT_IN, *OTHER_LOSSES, "zero-one"}
+# Losses that share a name take different kinds of prediction.
+CATALOGUE: tuple[BaseLoss, ...] = (
+    SQUARED,
+    ABS_ATAN,
+    ABS_SQRT,
+    LOGISTIC,
+    EXPONENTIAL,
+    HINGE,
+    BRIER,
+    CROSS_ENTROPY,
+    SOFTMAX_CROSS_ENTROPY,
+    POISSON,
+    ABSOLUTE,
+    PINBALL,
+    *ZERO_ONE,
+)
+_ALIASES = {"abs": "abs-sqrt", "mse": "squared", "mae": "absolute", "log-loss": "cross-entropy"}
+# Never add to these: users' own losses may already bear any other name.
+RESERVED_NAMES = frozenset(
+    {"squared", "abs", "abs-atan", "abs-sqrt", "logistic", "exponential", "hinge"}
+    | {"brier", "cross-entropy", "poisson", "zero-one"}
+)
+
+Need = Literal["kernel", "centroid"]
+_LACKS = {"kernel": "GAD's theorem does not cover", "centroid": "has no known centroid"}
 
 
-def resolve_loss(loss: object, also_valid: Iterable[str] = ()) -> LossDefinition:
-    """The definition of `loss`. An error also lists the names that the caller handles itself."""
-    if isinstance(loss, LossDefinition):
-        return loss
-    if not isinstance(loss, str):
+@overload
+def find_loss(loss: object, *, needs: Literal["kernel"]) -> ScalarLoss: ...
+@overload
+def find_loss(loss: object, kind: Kind | None = None, *, needs: Need | None = None) -> BaseLoss: ...
+
+
+def find_loss(loss: object, kind: Kind | None = None, *, needs: Need | None = None) -> BaseLoss:
+    """The loss of this name for this kind of prediction; without a kind, for its usual one."""
+    found = _named(loss, needs)
+    fitting = [one for one in found if kind is None or kind in one.kinds]
+    if not fitting:
+        others = (one.name for one in _having(needs) if kind in one.kinds)
+        raise ValueError(
+            f"loss must be one of {listed(dict.fromkeys(others))} for experts that predict "
+            f"{kind}, got {found[0].name!r}"
+        )
+    return fitting[0]
+
+
+def kinds_taken(loss: object, *, needs: Need | None = None) -> tuple[Kind, ...]:
+    """The kinds of prediction for which `find_loss` finds this loss, the usual one first."""
+    return tuple(kind for one in _named(loss, needs) for kind in one.kinds)
+
+
+def title_of(name: str) -> str | None:
+    """The title of the built-in loss that a table names, if it is one."""
+    return next((loss.title for loss in CATALOGUE if loss.name == name), None)
+
+
+def _having(needs: Need | None) -> list[BaseLoss]:
+    return [loss for loss in CATALOGUE if needs is None or getattr(loss, needs)]
+
+
+def _named(loss: object, needs: Need | None) -> list[BaseLoss]:
+    able = dict.fromkeys(one.name for one in _having(needs))
+    if isinstance(loss, BaseLoss):
+        found = [loss]
+    elif isinstance(loss, str):
+        name = _ALIASES.get(loss, loss)
+        found = [one for one in CATALOGUE if one.name == name]
+        if not found:
+            one_of("loss", loss, [*able, *(alias for alias in _ALIASES if _ALIASES[alias] in able)])
+    else:
         raise TypeError(f"loss must be a name or a gadsim.Loss, got {loss!r}")
-    return BUILT_IN[one_of("loss", loss, [*BUILT_IN, *also_valid])]
+    if needs and not getattr(found[0], needs):
+        raise ValueError(
+            f"loss must be one of {listed(able)}, got {found[0].name!r}, which {_LACKS[needs]}"
+        )
+    return [*found, BRIER] if found == [SQUARED] else found  # squared error on classes is Brier's
 
 
 # A built-in loss travels to a worker as its name, since the worker has the code.
-copyreg.pickle(LossDefinition, lambda loss: (resolve_loss, (loss.name,)))
+for _loss in CATALOGUE:
+    copyreg.pickle(type(_loss), lambda loss: (find_loss, loss.identity))
+
+resolve_loss = lambda loss: find_loss(loss, needs="kernel")  # noqa: E731

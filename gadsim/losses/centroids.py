@@ -1,4 +1,4 @@
-"""Bias and variance under the smooth losses, from a single pass over the predictions.
+"""What bias and variance need of a smooth loss, from a single pass over the predictions.
 
 A loss's centroid is a plain mean after a link: the identity, or the logarithm for a geometric mean.
 """
@@ -13,44 +13,17 @@ from numpy.lib.stride_tricks import as_strided
 from gadsim.arrays import Array, Floats
 from gadsim.kernel.block import MATRIX_TYPE
 from gadsim.kernel.intrinsics import prefetch
-from gadsim.kernel.jit import Compiled, inline, reduction
-from gadsim.kernel.vector_math import log
-from gadsim.losses.base import LossDefinition, evaluate
-from gadsim.losses.exponential import EXPONENTIAL, exponential_value
-from gadsim.losses.softplus import LOGISTIC, logistic_value
+from gadsim.kernel.jit import Compiled, reduction
 
 # Of a reference value and a prediction: the linked prediction, and a second quantity to average.
 Link: TypeAlias = Callable[[float, float], tuple[float, float]]
 Terms: TypeAlias = tuple[Floats, Floats, Floats, Floats]  # true loss, bias, variance, ambiguity
-SlabFunction: TypeAlias = Callable[[Floats, Array, Floats], Terms]
+# Of targets (m, C), expanded predictions (trials, m, K, C) and weights (trials, K). The terms are
+# not finite if any prediction is outside the loss's domain.
+Centroid: TypeAlias = Callable[..., Terms]
 
 _CACHE_LINE = 8  # values
 _TILE = 512  # values summed over all trials at a time, so that the sums stay in the fastest cache
-
-
-@inline
-def _centred(reference: float, z: float) -> tuple[float, float]:
-    return z - reference, (z - reference) * (z - reference)
-
-
-@inline
-def _logistic(y: float, z: float) -> tuple[float, float]:
-    return z, logistic_value(y, z, 0.0)
-
-
-@inline
-def _exponential(y: float, z: float) -> tuple[float, float]:
-    return z, exponential_value(y, z, 0.0)
-
-
-@inline
-def _log_ratio(reference: float, z: float) -> tuple[float, float]:
-    return log(z / reference), z - reference
-
-
-@inline
-def _log(_: float, z: float) -> tuple[float, float]:
-    return log(z), z
 
 
 @reduction
@@ -94,16 +67,13 @@ def _accumulator(link: Link) -> Compiled:
     return Compiled(accumulate, types.void(MATRIX_TYPE, line, table, stack, table))
 
 
-_CENTRED, _LOG_RATIO, _LOG = map(_accumulator, (_centred, _log_ratio, _log))
-
-
 def _weighted_total(values: Floats, weights: Floats) -> Floats:
     """Weight the last axis of an array of shape (m, C, any), and sum for each instance."""
     m, C, _ = values.shape
     return np.asarray(values.reshape(m, -1) @ (weights if C == 1 else np.tile(weights, C)))
 
 
-class _Means(NamedTuple):
+class Means(NamedTuple):
     """Weighted means of the linked predictions, and of the link's second quantity."""
 
     ensembles: Floats  # over experts: (m, C, trials)
@@ -122,15 +92,24 @@ class _Means(NamedTuple):
         return true_loss, self.overall(loss_of(self.experts))
 
 
-def _means(accumulate: Compiled, reference: Floats, slab: Array, weights: Floats) -> _Means:
-    n_trials, m, K, C = slab.shape
-    rows = slab.swapaxes(2, 3)
-    if not (rows.dtype == float and rows[0].flags.c_contiguous and rows.flags.aligned):
-        rows = np.array(rows, float, order="C")
-    experts, ensembles = np.zeros((2, m * C, K)), np.empty((m * C, n_trials))
-    accumulate(rows.reshape(n_trials, -1), reference.flatten(), weights.copy(), experts, ensembles)
-    linked, second = experts.reshape(2, m, C, K)
-    return _Means(ensembles.reshape(m, C, -1), linked, second, weights.mean(axis=0))
+class Averager:
+    """Takes the `Means` of a slab of shape (trials, m, K, C) under one link."""
+
+    def __init__(self, link: Link):
+        self._accumulate = _accumulator(link)
+
+    def __call__(self, reference: Floats, slab: Array, weights: Floats) -> Means:
+        """`reference`, of shape (m, C), is the link's first argument."""
+        n_trials, m, K, C = slab.shape
+        rows = slab.swapaxes(2, 3)
+        if not (rows.dtype == float and rows[0].flags.c_contiguous and rows.flags.aligned):
+            rows = np.array(rows, float, order="C")
+        experts, ensembles = np.zeros((2, m * C, K)), np.empty((m * C, n_trials))
+        self._accumulate(
+            rows.reshape(n_trials, -1), reference.flatten(), weights.copy(), experts, ensembles
+        )
+        linked, second = experts.reshape(2, m, C, K)
+        return Means(ensembles.reshape(m, C, -1), linked, second, weights.mean(axis=0))
 
 
 def from_members(members: Floats, true_loss: Floats, bias: Floats) -> Terms:
@@ -138,55 +117,13 @@ def from_members(members: Floats, true_loss: Floats, bias: Floats) -> Terms:
     return true_loss, bias, members - bias, members - true_loss
 
 
-def _squared_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
-    # Measured from one of the predictions, variance and ambiguity lose no digits to any offset.
-    origin = slab[0, :, 0].astype(float)
-    means = _means(_CENTRED, origin, slab, weights)
-    members = means.overall(means.second)
-    _, _, variance, ambiguity = from_members(members, *means.losses(np.square))
-    true_loss, bias = means.losses(lambda z: np.square(z + (origin - y)[..., None]))
-    return true_loss, bias, variance, ambiguity
-
-
-def _margin_terms(loss: LossDefinition, link: Link) -> SlabFunction:
-    accumulate = _accumulator(link)
+def mean_score_centroid(link: Link, loss_of: Callable[[Floats, Floats, float], Floats]) -> Centroid:
+    """The centroid of a margin loss. Its `link` gives the score itself, and the score's loss."""
+    average = Averager(link)
 
     def terms(y: Floats, slab: Array, weights: Floats) -> Terms:
-        means, labels = _means(accumulate, y, slab, weights), y[..., None]
+        means, labels = average(y, slab, weights), y[..., None]
         members = means.overall(means.second + 0 * means.experts)  # NaN for an infinite score
-        return from_members(members, *means.losses(lambda z: evaluate(loss, labels, z, 0.0)))
+        return from_members(members, *means.losses(lambda z: loss_of(labels, z, 0.0)))
 
     return terms
-
-
-def _poisson_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
-    # With z = log(q/unit) the loss is q − y − y·z, and nothing large cancels.
-    unit = np.where(y > 0, y, 1.0)
-    means = _means(_LOG_RATIO, unit, slab, weights)
-    y, unit = y[..., None], unit[..., None]
-    members = means.overall(means.second + (unit - y) - y * means.experts)
-    return from_members(members, *means.losses(lambda z: unit * np.expm1(z) + (unit - y) - y * z))
-
-
-def _cross_entropy_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
-    means = _means(_LOG, y, slab, weights)
-    y = y[..., None]
-    members = means.overall(-y * means.experts)
-
-    def loss_of(z: Floats) -> Floats:
-        # Logarithms of probabilities are at most 0, so their exponentials cannot overflow.
-        return np.asarray(y * (np.log(np.exp(z).sum(axis=1, keepdims=True)) - z))
-
-    return from_members(members, *means.losses(loss_of))
-
-
-# Each takes targets (m, C), predictions (trials, m, K, C) and weights (trials, K), and gives
-# terms that are not finite if any prediction is outside the loss's domain.
-SMOOTH_TERMS: dict[str, SlabFunction] = {
-    "squared": _squared_terms,
-    "brier": _squared_terms,
-    "cross-entropy": _cross_entropy_terms,
-    "poisson": _poisson_terms,
-    "logistic": _margin_terms(LOGISTIC, _logistic),
-    "exponential": _margin_terms(EXPONENTIAL, _exponential),
-}

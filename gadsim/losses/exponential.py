@@ -17,8 +17,9 @@ from gadsim.kernel.block import (
 from gadsim.kernel.intrinsics import fma, larger, smaller
 from gadsim.kernel.jit import inline, subroutine
 from gadsim.kernel.vector_math import exp
-from gadsim.losses.base import LossDefinition
+from gadsim.losses.centroids import mean_score_centroid
 from gadsim.losses.margin import TAIL, has_cancelled, softplus_remainder
+from gadsim.losses.scalar import Formulas, ScalarLoss
 
 # A lane whose worst expert has a larger exponent is worked out in units of that expert's loss.
 _SAFE_EXPONENT = 300.0
@@ -162,9 +163,16 @@ def _kernel(block: Block, experts: Floats, weights: Floats, shift: float, epsilo
                 _unscale(block, i, shift, last_weight * (shift + block.last[i]))
 
 
-EXPONENTIAL = LossDefinition(
+@inline
+def _with_exponential_loss(y: float, z: float) -> tuple[float, float]:
+    return z, exponential_value(y, z, 0.0)
+
+
+EXPONENTIAL = ScalarLoss(
     "exponential",
-    (exponential_value, exponential_slope, exponential_curvature),
+    "Exponential loss",
+    Formulas(exponential_value, exponential_slope, exponential_curvature),
     _kernel,
     margin=True,
 )
+EXPONENTIAL.centroid = mean_score_centroid(_with_exponential_loss, EXPONENTIAL.evaluate)

@@ -16,8 +16,9 @@ from gadsim.kernel.block import (
 from gadsim.kernel.intrinsics import fma, larger, smaller
 from gadsim.kernel.jit import inline, subroutine
 from gadsim.kernel.vector_math import exp, log1p
-from gadsim.losses.base import LossDefinition
+from gadsim.losses.centroids import mean_score_centroid
 from gadsim.losses.margin import TAIL, has_cancelled, softplus_remainder
+from gadsim.losses.scalar import Formulas, ScalarLoss
 
 _LONGEST_PRODUCT = 512  # of factors up to 2, well short of overflow
 
@@ -199,12 +200,23 @@ def logistic_curvature(y: float, z: float, epsilon: float) -> float:
     return hinge_curvature(y, z, 1.0, 0.0)
 
 
-LOGISTIC = LossDefinition(
-    "logistic", (logistic_value, logistic_slope, logistic_curvature), _logistic_kernel, margin=True
+@inline
+def _with_logistic_loss(y: float, z: float) -> tuple[float, float]:
+    return z, logistic_value(y, z, 0.0)
+
+
+LOGISTIC = ScalarLoss(
+    "logistic",
+    "Logistic loss",
+    Formulas(logistic_value, logistic_slope, logistic_curvature),
+    _logistic_kernel,
+    margin=True,
 )
-HINGE = LossDefinition(
+LOGISTIC.centroid = mean_score_centroid(_with_logistic_loss, LOGISTIC.evaluate)
+HINGE = ScalarLoss(
     "hinge",
-    (hinge_value, hinge_slope, hinge_curvature),
+    "Smooth hinge loss",
+    Formulas(hinge_value, hinge_slope, hinge_curvature),
     _hinge_kernel,
     margin=True,
     has_epsilon=True,

@@ -1,4 +1,6 @@
-"""Bias and variance under the zero-one loss, whose centroid is the plurality vote."""
+"""The zero-one loss. The class with most weight wins, and on a tie the lowest."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -6,14 +8,16 @@ from numba import types
 
 from gadsim.arrays import Array, Floats, Integers
 from gadsim.kernel.jit import compiled, inline
+from gadsim.losses.base import Kind, Settings
 from gadsim.losses.centroids import Terms, from_members
+from gadsim.losses.classes import ClassLoss
 
 _TIE = 1e-12
 _FEW_CLASSES = 64
 
 
-def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[Terms, Array]:
-    """True loss, bias, variance and ambiguity for labels (trials, m, K); and the labels seen."""
+def _plurality_terms(y: Array, slab: Array, weights: Floats, seen: set[Any]) -> Terms:
+    """The centroid, for labels of any type and shape (trials, m, K). It adds them to `seen`."""
     # Seen as unsigned, negative labels are large, so one pass shows whether these are codes.
     if slab.dtype == np.int64 and (largest := slab.view(np.uint64).max()) < _FEW_CLASSES:
         codes, classes = slab, np.arange(int(largest) + 1)
@@ -24,7 +28,8 @@ def zero_one_terms(y: Array, slab: Array, weights: Floats) -> tuple[Terms, Array
     votes, losses = np.empty((slab.shape[2] + 1, len(classes))), np.empty((3, len(y)))
     totals = np.zeros(len(classes))
     _count_votes(truth, codes.reshape(slab.shape), weights, votes, losses, totals)
-    return from_members(*losses), classes[totals > 0]
+    seen.update(classes[totals > 0].tolist())
+    return from_members(*losses)
 
 
 @inline
@@ -75,3 +80,27 @@ def _count_votes(
                 centroids += votes[k, c] if is_biased else 0.0
         losses[0, i], losses[1, i] = members / n_trials, n_lost / n_trials
         losses[2, i] = centroids / n_trials
+
+
+class _ZeroOne(ClassLoss):
+    name, title = "zero-one", "Zero-one loss"
+    is_convex = is_smooth = False
+
+    def __init__(self, *kinds: Kind):
+        self.kinds = kinds
+
+    def value(self, y: Floats, z: Floats, settings: Settings) -> Floats:
+        slack = _TIE * np.abs(z).max(axis=-1, keepdims=True)  # rounding must not break a tie
+        winner = (z >= z.max(axis=-1, keepdims=True) - slack).argmax(axis=-1)
+        return np.asarray(y * (np.arange(z.shape[-1]) != winner[..., None]))
+
+
+class _ZeroOneOfLabels(_ZeroOne):
+    centroid = staticmethod(_plurality_terms)
+
+    def expanded(self, y: Floats, predictions: Array, settings: Settings) -> Floats:
+        """Each label, a position among the classes, becomes a vote."""
+        return np.asarray(predictions == np.arange(y.shape[-1]), float)
+
+
+ZERO_ONE = (_ZeroOneOfLabels("labels"), _ZeroOne("probabilities", "votes"), _ZeroOne("scores"))

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from gadsim.arrays import Array
+from gadsim.arrays import Array, Floats
 from gadsim.checks import optional_module
-from gadsim.data.experts import Experts, logits
+from gadsim.data.experts import Experts
 
 _NOT_CONVEX = {
     "AdaBoostRegressor": "takes a weighted median of its members",
@@ -105,7 +105,7 @@ def _check_against_model(experts: Experts, model: Any, X: Any) -> None:
     if experts.kind == "votes" and not hasattr(model, "predict_proba"):
         own, ours = ours[model.predict(X)[:, None] == experts.classes], ours.max(axis=1)
     else:
-        method = {"values": "predict", "scores": "decision_function"}.get(experts.kind)
+        method = {"values": "predict", "scores": "decision_function"}.get(str(experts.kind))
         own = getattr(model, method or "predict_proba")(X)
     # A model fed float32 may do its own sums in that precision.
     is_single = np.asarray(own).dtype == np.float32
@@ -115,6 +115,12 @@ def _check_against_model(experts: Experts, model: Any, X: Any) -> None:
             f"model must be a convex mean, got a {type(model).__name__} whose output differs from "
             "the weighted mean of its members"
         )
+
+
+def logits(experts: Experts) -> Floats:
+    """Scores of shape (n, K, classes), ready for the softmax."""
+    scores = experts.logit_scale * experts.predictions
+    return scores if scores.ndim == 3 else np.stack([np.zeros_like(scores), scores], axis=-1)
 
 
 def is_softmax(experts: Experts, model: Any, X: Any) -> bool:

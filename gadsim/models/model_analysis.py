@@ -5,17 +5,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from gadsim.analysis.explanation import Ensemble, explain
+from gadsim.analysis.explanation import explain
 from gadsim.analysis.results import Analysis
 from gadsim.checks import warn
-from gadsim.data import validation
-from gadsim.data.averages import row_weights
-from gadsim.data.ensemble import Objective, build_objective, one_hot
-from gadsim.data.experts import Experts, logits, natural_loss
-from gadsim.data.labels import class_labels, class_positions
-from gadsim.losses.base import LossDefinition
-from gadsim.losses.catalogue import BUILT_IN
-from gadsim.losses.likelihood import SOFTMAX_CROSS_ENTROPY
+from gadsim.data.ensemble import checked_ensemble
+from gadsim.data.indexes import row_labels
+from gadsim.losses.base import BaseLoss
 from gadsim.models.extraction import extract_experts, is_softmax
 from gadsim.models.out_of_bag import out_of_bag_mask
 
@@ -24,7 +19,7 @@ def analyze_model(
     model: Any,
     X: Any,
     y: ArrayLike,
-    loss: str | LossDefinition | None = None,
+    loss: str | BaseLoss | None = None,
     *,
     epsilon: float = 0.5,
     sample_weight: ArrayLike | None = None,
@@ -64,61 +59,20 @@ def analyze_model(
     >>> result.loss, result.beats_best_expert
     ('squared', True)
     """
-    experts = extract_experts(model, X)
-    n, notes = len(experts.predictions), list(experts.notes)
-    if loss is None:
-        loss = natural_loss(experts)
-        notes.insert(0, f"The {loss} loss was chosen because the model averages {experts.kind}.")
-    objective = replace(
-        _objective(experts, y, loss, epsilon, smoothing),
-        index=validation.instance_index(n, X=X, y=y, sample_weight=sample_weight),
-        names=validation.expert_index(experts.names),
+    experts = replace(extract_experts(model, X), index=row_labels(X))
+    notes = list(experts.notes)
+    if out_of_bag:
+        mask, caveats = out_of_bag_mask(model, X, experts)
+        experts, notes = replace(experts, present=mask), [*notes, *caveats]
+    ensemble = checked_ensemble(
+        y, experts, loss, epsilon=epsilon, smoothing=smoothing, sample_weight=sample_weight
     )
-    if objective.derivatives is SOFTMAX_CROSS_ENTROPY and not is_softmax(experts, model, X):
+    if loss is None:
+        chosen = ensemble.loss.name
+        notes.insert(0, f"The {chosen} loss was chosen because the model averages {experts.kind}.")
+    is_likelihood = (
+        experts.kind == "scores" and ensemble.loss.is_smooth and not ensemble.loss.margin
+    )
+    if is_likelihood and not is_softmax(experts, model, X):
         warn("this cross-entropy is of the softmax of the scores, which is not predict_proba")
-    weights = row_weights(sample_weight, n)
-    if not out_of_bag:
-        return explain(Ensemble(objective, experts.weights, weights), notes)
-
-    mask, caveats = out_of_bag_mask(model, X, experts)
-    if not (seen := mask.any(axis=1)).all():
-        warn(f"{n - seen.sum():,} of {n:,} instances were never out of bag and are left out")
-        objective = replace(
-            objective,
-            targets=objective.targets[seen],
-            predictions=objective.predictions[seen],
-            index=objective.index[seen],
-        )
-    weights = validation.normalised("sample_weight", weights[seen])
-    ensemble = Ensemble(objective, experts.weights, weights, mask[seen])
-    return explain(ensemble, [*notes, *caveats])
-
-
-def _objective(experts: Experts, y: Any, loss: Any, epsilon: Any, smoothing: Any) -> Objective:
-    if experts.classes is None:
-        return build_objective(y, experts.predictions, loss, epsilon, smoothing)
-    labels = validation.per_instance("y", class_labels("y", y), len(experts.predictions))
-    positions = class_positions(labels, experts.classes)
-
-    definition = loss if isinstance(loss, LossDefinition) else BUILT_IN.get(loss)
-    is_margin = definition is not None and definition.margin
-    if experts.kind != "scores":
-        fits, wanted = not is_margin, "brier or cross-entropy"
-    elif experts.predictions.ndim == 2:
-        fits, wanted = is_margin or loss == "cross-entropy", "a margin loss or cross-entropy"
-    else:
-        fits, wanted = loss == "cross-entropy", "cross-entropy"
-    if not fits:
-        raise ValueError(
-            f"loss must be {wanted} for a model that averages {experts.kind} over "
-            f"{len(experts.classes)} classes, got {loss!r}"
-        )
-    if experts.kind != "scores" or is_margin:
-        return build_objective(positions, experts.predictions, loss, epsilon, smoothing)
-
-    if smoothing:
-        raise ValueError(f"smoothing must be 0 for a model that averages scores, got {smoothing}")
-    scores = logits(experts)
-    targets = one_hot(positions, scores.shape, loss)
-    checked = build_objective(targets, scores, "squared", epsilon, 0)
-    return replace(checked, name=loss, derivatives=SOFTMAX_CROSS_ENTROPY, definition=None)
+    return explain(ensemble, notes)

@@ -9,13 +9,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from gadsim.analysis.bias_variance import LOSSES, MARGIN_LOSSES, bias_variance
+from gadsim.analysis.bias_variance import bias_variance
 from gadsim.arrays import Array, Floats
 from gadsim.checks import checked_seed, listed, one_of, optional_module, several, warn, whole_number
 from gadsim.data import validation
-from gadsim.data.experts import Experts, logits
-from gadsim.data.labels import checked_smoothing, class_labels, class_positions
-from gadsim.models.extraction import NotAnEnsembleError, extract_experts, is_softmax
+from gadsim.data.ensemble import checked_smoothing
+from gadsim.data.experts import Experts
+from gadsim.data.indexes import instance_index
+from gadsim.data.labels import class_labels, class_positions
+from gadsim.losses.catalogue import find_loss
+from gadsim.models.extraction import NotAnEnsembleError, extract_experts, is_softmax, logits
 from gadsim.parallel import Workers
 
 _MOST_TRIALS = 100_000
@@ -105,7 +108,7 @@ def bias_variance_model(
     n_trials, seed = whole_number("n_trials", n_trials, 2, _MOST_TRIALS), checked_seed(seed)
     is_classifier = base.is_classifier(model)
     loss = _checked_loss(loss, model, is_classifier)
-    checked_smoothing(smoothing, loss)
+    checked_smoothing(smoothing, find_loss(loss))
 
     read = class_labels if is_classifier else validation.numeric
     train, truth = (
@@ -114,7 +117,7 @@ def bias_variance_model(
     )
     classes = np.unique(np.concatenate([train, truth])) if is_classifier else None
     if classes is not None:
-        if loss in MARGIN_LOSSES and len(classes) != 2:
+        if find_loss(loss).margin and len(classes) != 2:
             raise ValueError(f"y must hold two classes for the {loss} loss, got {len(classes)}")
         truth = class_positions(truth, classes)
     data = _Data(X_train.tocsr() if sparse.issparse(X_train) else X_train, train, X_test, classes)
@@ -126,7 +129,7 @@ def bias_variance_model(
         is_opaque |= any(trial.is_opaque for trial in trials)
         predictions, weights = _stacked(trials)
         table = bias_variance(truth, predictions, loss, weights=weights, smoothing=smoothing)
-        tables.append(table.set_axis(validation.instance_index(len(truth), X=X_test, y=y_test)))
+        tables.append(table.set_axis(instance_index(len(truth), X=X_test, y=y_test)))
     if is_opaque:
         warn(
             f"the model's output is not the centroid of its members under the {loss} loss, so it "
@@ -150,13 +153,15 @@ def _checked_loss(loss: Any, model: Any, is_classifier: bool) -> str:
     has_probabilities = hasattr(model, "predict_proba")
     loss = "brier" if loss == "squared" else loss or ("brier" if has_probabilities else "zero-one")
     return one_of(
-        "loss for a classifier", loss, [n for n in LOSSES if n not in ("squared", "poisson")]
+        "loss for a classifier",
+        loss,
+        ("brier", "cross-entropy", "logistic", "exponential", "zero-one"),
     )
 
 
 def _targets(name: str, read: Any, y: Any, X: Any) -> Array:
     targets, n = read(name, y), X.shape[0] if hasattr(X, "shape") else len(X)
-    validation.instance_index(n, X=X, y=y)
+    instance_index(n, X=X, y=y)
     if (
         read is validation.numeric
         and targets.ndim == 2
@@ -197,7 +202,7 @@ def _run_trial(model: Any, data: _Data, loss: str, seed: int, trial: int) -> _Tr
 
 def _members(experts: Experts, model: Any, data: _Data, loss: str) -> Array | None:
     """The members' predictions, if their centroid under this loss is the model's own output."""
-    if experts.notes:  # such experts are so only by construction; their bias is no real model's
+    if experts.are_stages:  # their bias is no real model's
         return None
     if experts.classes is None or data.classes is None:
         return experts.predictions if loss == "squared" else None
@@ -218,7 +223,7 @@ def _whole(model: Any, data: _Data, loss: str) -> _Trial:
     """The model as an ensemble of one."""
     from gadsim.models.scikit_learn import class_columns
 
-    needed = "decision_function" if loss in MARGIN_LOSSES else "predict_proba"
+    needed = "decision_function" if find_loss(loss).margin else "predict_proba"
     if data.classes is None:
         output = np.reshape(model.predict(data.X_test), (-1, *data.y.shape[1:]))
     elif loss == "zero-one":
@@ -227,7 +232,7 @@ def _whole(model: Any, data: _Data, loss: str) -> _Trial:
         raise ValueError(
             f"model must have {needed} for the {loss} loss, got {type(model).__name__}"
         )
-    elif loss in MARGIN_LOSSES:
+    elif find_loss(loss).margin:
         output = model.decision_function(data.X_test)
     else:
         output = class_columns(model, data.X_test, data.classes, soft=True)

@@ -107,8 +107,8 @@ def _adaboost(model: Any, X: Any) -> Experts:
         "scores",
         "round",
         model.estimator_weights_[: len(votes)],  # it may have stopped early
-        _margin_loss="exponential",
-        _logit_scale=1 / others,
+        margin_loss="exponential",
+        logit_scale=1 / others,
     )
 
 
@@ -136,8 +136,9 @@ def _gradient_boosting(model: Any, X: Any) -> Experts:
         "scores" if is_classifier(model) else "values",
         "stage",
         notes=(_STAGES_NOTE,),
-        _margin_loss="exponential" if is_exponential else "logistic",
-        _logit_scale=2.0 if is_exponential else 1.0,
+        are_stages=True,
+        margin_loss="exponential" if is_exponential else "logistic",
+        logit_scale=2.0 if is_exponential else 1.0,
     )
 
 
@@ -172,6 +173,7 @@ def _stacking(model: Any, X: Any) -> Experts:
         names,
         sizes if sizes.any() else None,
         notes=(_STACKING_NOTE,),
+        are_stages=True,
     )
 
 

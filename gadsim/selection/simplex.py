@@ -13,7 +13,7 @@ from scipy import linalg, optimize
 from gadsim.arrays import Array, Floats
 from gadsim.checks import warn
 from gadsim.data.validation import slabs
-from gadsim.losses.likelihood import Derivatives
+from gadsim.losses.base import BaseLoss, Settings
 
 _MOST_STEPS = 500
 _AIM, _GOOD_ENOUGH = 1e-11, 1e-6  # for the distance from the optimum, as a share of the loss
@@ -26,7 +26,8 @@ class Problem:
     y: Floats
     predictions: Floats
     row_weights: Floats
-    derivatives: Derivatives
+    formulas: BaseLoss
+    settings: Settings
 
     def among(self, experts: Array) -> "Problem":
         """The same problem with only these experts."""
@@ -35,7 +36,7 @@ class Problem:
     def loss(self, f: Floats) -> float:
         """The loss of these combined predictions."""
         with np.errstate(over="ignore"):
-            return float(self.row_weights @ self.derivatives.value(self.y, f))
+            return float(self.row_weights @ self.formulas.value(self.y, f, self.settings))
 
     @cached_property
     def expert_losses(self) -> Floats:
@@ -44,7 +45,7 @@ class Problem:
 
     def gradient(self, f: Floats) -> Floats:
         """The slope of the loss from f towards each expert."""
-        slopes = self.row_weights * self.derivatives.slope(self.y, f)
+        slopes = self.row_weights * self.formulas.slope(self.y, f, self.settings)
         return np.asarray(slopes @ self.predictions - slopes @ f)
 
     def quadratic_model(self, weights: Floats, experts: Array, damping: float) -> Floats:
@@ -53,7 +54,9 @@ class Problem:
         Its columns are `experts`, who must include all that have a weight.
         """
         f = self.predictions @ weights
-        roots = np.sqrt(self.row_weights * np.maximum(self.derivatives.curvature(self.y, f), 0))
+        roots = np.sqrt(
+            self.row_weights * np.maximum(self.formulas.curvature(self.y, f, self.settings), 0)
+        )
         hessian = np.zeros((len(experts), len(experts)))
         for rows in slabs(len(f), 128):
             deviations = self.predictions[rows, experts] - f[rows, None]

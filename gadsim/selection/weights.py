@@ -10,9 +10,9 @@ from gadsim.analysis.results import Selection
 from gadsim.arrays import Array, Floats
 from gadsim.checks import checked_seed, whole_number
 from gadsim.data import validation
-from gadsim.data.averages import mean_and_error, row_weights
-from gadsim.data.ensemble import Objective, build_objective
-from gadsim.losses.base import LossDefinition
+from gadsim.data.averages import mean_and_error
+from gadsim.data.ensemble import Ensemble, checked_ensemble
+from gadsim.losses.base import BaseLoss
 from gadsim.selection.pruning import prune
 from gadsim.selection.simplex import Problem, minimise
 
@@ -24,7 +24,7 @@ _METHODS = ("selected", "equal", "best_expert", "random")
 def select_weights(
     y: ArrayLike,
     predictions: ArrayLike,
-    loss: str | LossDefinition | None = "squared",
+    loss: str | BaseLoss | None = "squared",
     max_experts: int | None = None,
     *,
     epsilon: float = 0.5,
@@ -64,53 +64,59 @@ def select_weights(
     >>> selection.weights.round(4).tolist()
     [0.75, 0.25, 0.0]
     """
-    objective = build_objective(y, predictions, loss, epsilon, smoothing)
-    n, K = objective.predictions.shape[:2]
+    ensemble = checked_ensemble(
+        y, predictions, loss, epsilon=epsilon, smoothing=smoothing, sample_weight=sample_weight
+    )
+    is_softmax = ensemble.experts.kind == "scores" and not ensemble.loss.kernel
+    if is_softmax or not ensemble.loss.is_smooth:
+        raise ValueError(f"loss must be one of the smooth losses, got {loss!r}")
+    K = len(ensemble.weights)
     whole_number("the number of experts K", K, 1, _MOST_EXPERTS)
     size = K if max_experts is None else whole_number("max_experts", max_experts, 1, 2**62)
-    validation.instance_index(n, predictions=predictions, y=y, sample_weight=sample_weight)
-    shares = row_weights(sample_weight, n)
+    shares = ensemble.row_weights
     rows = np.flatnonzero(shares)
     n_folds = min(whole_number("n_folds", n_folds, 2, 1000), len(rows))
     random = np.random.default_rng(checked_seed(seed))
 
-    rivals = _fit(objective, shares, rows, size, random)
-    fitted = _losses(objective, rows, rivals)
+    rivals = _fit(ensemble, shares, rows, size, random)
+    fitted = _losses(ensemble, rows, rivals)
     if not np.isfinite(fitted[0]).all():
-        remedy = "; set smoothing" if objective.name == "cross-entropy" else ""
+        remedy = ensemble.loss.remedy
         raise ValueError(
-            f"predictions must allow a finite {objective.name} loss, got an infinite one at row "
-            f"{objective.index[rows[np.argmin(np.isfinite(fitted[0]))]]}{remedy}"
+            f"predictions must allow a finite {ensemble.loss.name} loss, got an infinite one at row "
+            f"{ensemble.index[rows[np.argmin(np.isfinite(fitted[0]))]]}{remedy}"
         )
     held_out = np.full(fitted.shape, math.nan)
     folds = random.permutation(len(rows)) % n_folds
     for fold in range(n_folds if n_folds > 1 else 0):
-        fold_rivals = _fit(objective, shares, rows[folds != fold], size, random)
-        held_out[:, folds == fold] = _losses(objective, rows[folds == fold], fold_rivals)
+        fold_rivals = _fit(ensemble, shares, rows[folds != fold], size, random)
+        held_out[:, folds == fold] = _losses(ensemble, rows[folds == fold], fold_rivals)
 
     comparison = _compare(fitted, held_out, shares[rows])
     comparison.insert(0, "n_experts", [np.count_nonzero(rival[0]) for rival in rivals])
     return Selection(
-        pd.Series(rivals[0][0], objective.names, name="weight"), comparison, objective.name
+        pd.Series(rivals[0][0], ensemble.names, name="weight"), comparison, ensemble.loss.name
     )
 
 
-def _problem(objective: Objective, shares: Floats, rows: Array) -> Problem:
+def _problem(ensemble: Ensemble, shares: Floats, rows: Array) -> Problem:
     """These rows, with each class or output as a row of its own and each expert contiguous."""
-    _, K, C = objective.predictions.shape
+    _, K, C = ensemble.chunk(rows[:1]).z.shape
     targets, predictions = np.empty((len(rows), C)), np.empty((K, len(rows), C))
     for part in validation.slabs(len(rows), 8 * K * C):
-        y, z = objective.slab(rows[part])
+        _, y, z, _ = ensemble.chunk(rows[part])
         targets[part], predictions[:, part] = y[:, 0], z.swapaxes(0, 1)
     weights = np.repeat(shares[rows] / shares[rows].sum(), C)
-    return Problem(targets.ravel(), predictions.reshape(K, -1).T, weights, objective.derivatives)
+    return Problem(
+        targets.ravel(), predictions.reshape(K, -1).T, weights, ensemble.loss, ensemble.settings
+    )
 
 
 def _fit(
-    objective: Objective, shares: Floats, rows: Array, size: int, random: np.random.Generator
+    ensemble: Ensemble, shares: Floats, rows: Array, size: int, random: np.random.Generator
 ) -> list[Floats]:
     """For each method, one row of weights, or several whose losses are to be averaged."""
-    problem = _problem(objective, shares, rows)
+    problem = _problem(ensemble, shares, rows)
     K = problem.predictions.shape[1]
     selected = prune(problem, minimise(problem), size)
     pick = (selected > 0) / np.count_nonzero(selected)
@@ -122,14 +128,14 @@ def _fit(
     ]
 
 
-def _losses(objective: Objective, rows: Array, rivals: list[Floats]) -> Floats:
+def _losses(ensemble: Ensemble, rows: Array, rivals: list[Floats]) -> Floats:
     """Each method's loss on each of these rows."""
     losses = np.empty((len(rivals), len(rows)))
-    for part in validation.slabs(len(rows), objective.predictions[0].size):
-        y, z = objective.slab(rows[part])
+    for part in validation.slabs(len(rows), ensemble.predictions[0].size):
+        _, y, z, _ = ensemble.chunk(rows[part])
         for method, weights in enumerate(rivals):
             combined = np.tensordot(z, weights, (1, 1)).swapaxes(1, 2)
-            losses[method, part] = objective.losses(y, combined).mean(axis=1)
+            losses[method, part] = ensemble.losses(y, combined).mean(axis=1)
     return losses
 
 

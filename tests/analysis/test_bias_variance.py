@@ -154,7 +154,7 @@ def spoilt(values, value):
         ((CLASSES, spoilt(SCORES, np.nan), "squared", [1, 0, 1, 1, 1]), "nan at position"),
         ((SIGNS, spoilt(SCORES, np.inf * SIGNS[600]), "logistic"), "inf at position"),
         ((SIGNS, SCORES * 1000, "exponential"), "within float64"),
-        ((CLASSES, SCORES, "poisson"), "must be positive"),
+        ((CLASSES, SCORES, "poisson"), "must not be negative"),
         ((CLASSES, spoilt(PROBABILITIES, 0.5), "cross-entropy"), "must be probabilities"),
         ((CLASSES, spoilt(PROBABILITIES, 0.5), "brier"), "must be probabilities"),
         ((SIGNS, spoilt(special.expit(SCORES), 1.5), "brier"), "must be probabilities"),

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import gadsim
 from gadsim.kernel import vector_math
-from gadsim.losses.base import evaluate
-from gadsim.losses.catalogue import BUILT_IN
+from gadsim.losses.catalogue import find_loss
 from tests import oracle
 from tests.support import DATA
 
@@ -125,7 +124,7 @@ def test_derivatives_match_numerical_ones(loss, derivative):
     for y in (1, -1, 0.37):
         with mp.workdps(60):
             expected = [float(mp.diff(lambda z, y=y: value(y, z), z, derivative)) for z in points]
-        found = evaluate(BUILT_IN[loss], y, points, 0.3, derivative)
+        found = find_loss(loss).evaluate(y, points, 0.3, derivative)
         np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-40)
 
 

@@ -200,7 +200,7 @@ def test_mistakes():
         gadsim.extract_experts(forest, X[list("edcba")])
     with pytest.raises(ValueError, match="only the classes 'no', 'yes', got 'maybe'"):
         gadsim.analyze_model(forest, X, data(3)[1])
-    with pytest.raises(ValueError, match="must be brier or cross-entropy"):
+    with pytest.raises(ValueError, match="must be one of brier, cross-entropy"):
         gadsim.analyze_model(forest, X, y, "hinge")
     with pytest.raises(ValueError, match="did you mean 'cross-entropy'"):
         gadsim.analyze_model(forest, X, y, "crossentropy")

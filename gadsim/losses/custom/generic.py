@@ -18,8 +18,8 @@ from gadsim.kernel.block import (
 )
 from gadsim.kernel.intrinsics import larger, smaller
 from gadsim.kernel.jit import subroutine
-from gadsim.losses.base import Formula, Kernel
 from gadsim.losses.margin import has_cancelled
+from gadsim.losses.scalar import Formula, Kernel
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)
 _MOST_PANELS = 4096

@@ -12,11 +12,11 @@ import numba
 import numpy as np
 from numba import types
 
-from gadsim.losses.base import LossDefinition
 from gadsim.losses.catalogue import RESERVED_NAMES
 from gadsim.losses.custom.generic import generic_kernel
 from gadsim.losses.custom.snapshot import fingerprint, freeze
 from gadsim.losses.custom.verification import sample_values, verify
+from gadsim.losses.scalar import Formulas, ScalarLoss
 
 _ARGUMENTS = {"value": ("y", "z"), "slope": ("y", "z"), "curvature": ("y", "z"), "peak": ("y",)}
 
@@ -25,7 +25,7 @@ def _at_label(y: float) -> float:
     return y
 
 
-class Loss(LossDefinition):
+class Loss(ScalarLoss):
     """A loss of your own, accepted wherever a loss's name is.
 
     It must be convex, with a second derivative that has a single peak.
@@ -80,7 +80,8 @@ class Loss(LossDefinition):
         value, slope, curvature, peak = (_compile(*item) for item in self._sources.items())
         super().__init__(
             name,
-            (value, slope, curvature),
+            name,
+            Formulas(value, slope, curvature),
             generic_kernel(value, slope, curvature, peak),
             margin=bool(margin),
             has_epsilon=any(_takes_epsilon(*item) for item in self._sources.items()),
@@ -91,13 +92,18 @@ class Loss(LossDefinition):
         self._values = sample_values(self)
         self._identity = name, fingerprint([*self._sources.values(), self.margin, self._values])
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The name, and a hash of what the functions contain and do."""
+        return self._identity
+
     @cached_property
     def _packed(self) -> bytes:
         return bytes(cloudpickle.dumps((self._sources, self._values)))
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain data alone, since an error during unpickling would bring down a Dask worker."""
-        kept = ("name", "margin", "has_epsilon", "_identity", "_packed")
+        kept = ("name", "title", "kinds", "margin", "has_epsilon", "_identity", "_packed")
         return {name: getattr(self, name) for name in kept}
 
     def __getattr__(self, name: str) -> Any:

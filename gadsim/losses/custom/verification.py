@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gadsim.arrays import Floats
-from gadsim.losses.base import LossDefinition, evaluate
+from gadsim.losses.scalar import ScalarLoss
 
 # The diversity puts the ensemble's prediction in the label's place, so even a margin loss must
 # be right for labels other than ±1. Irregular values avoid a piecewise formula's joins.
@@ -16,7 +16,7 @@ _TOLERANCE = 1e-5
 _ROLES = ("value", "slope", "curvature")
 
 
-def verify(loss: LossDefinition, peak: Callable[[float, float], float]) -> None:
+def verify(loss: ScalarLoss, peak: Callable[[float, float], float]) -> None:
     """Raise a ValueError that names the formula at fault, if one is."""
     for epsilon in (0.5, 1.7) if loss.has_epsilon else (0.5,):
         for y in _LABELS:
@@ -25,13 +25,13 @@ def verify(loss: LossDefinition, peak: Callable[[float, float], float]) -> None:
             _check_peak(loss, y, epsilon, peak(y, epsilon))
 
 
-def sample_values(loss: LossDefinition) -> Floats:
+def sample_values(loss: ScalarLoss) -> Floats:
     """The loss's values at the points checked, which show what it does however it is written."""
-    return evaluate(loss, np.array(_LABELS)[:, None], _POINTS, 0.5)
+    return loss.evaluate(np.array(_LABELS)[:, None], _POINTS, 0.5)
 
 
-def _finite(loss: LossDefinition, y: float, z: Floats, epsilon: float, derivative: int) -> Floats:
-    values = evaluate(loss, y, z, epsilon, derivative)
+def _finite(loss: ScalarLoss, y: float, z: Floats, epsilon: float, derivative: int) -> Floats:
+    values = loss.evaluate(y, z, epsilon, derivative)
     if not np.isfinite(values).all():
         at = np.argmin(np.isfinite(values))
         raise ValueError(
@@ -41,7 +41,7 @@ def _finite(loss: LossDefinition, y: float, z: Floats, epsilon: float, derivativ
     return values
 
 
-def _check_derivative(loss: LossDefinition, y: float, epsilon: float, derivative: int) -> None:
+def _check_derivative(loss: ScalarLoss, y: float, epsilon: float, derivative: int) -> None:
     def central_difference(step: float) -> Floats:
         above, below = (
             _finite(loss, y, _POINTS + offset, epsilon, derivative - 1) for offset in (step, -step)
@@ -61,7 +61,7 @@ def _check_derivative(loss: LossDefinition, y: float, epsilon: float, derivative
         )
 
 
-def _check_peak(loss: LossDefinition, y: float, epsilon: float, peak: float) -> None:
+def _check_peak(loss: ScalarLoss, y: float, epsilon: float, peak: float) -> None:
     nearby = np.clip(peak + np.array([-1e-3, 0, 1e-3]), _POINTS[0], _POINTS[-1])
     z = np.sort([*_POINTS, *([] if np.isnan(peak) else nearby)])
     heights = _finite(loss, y, z, epsilon, 2)

@@ -1,0 +1,34 @@
+"""Huber's loss: half the squared error within ε of the truth, and a straight line beyond."""
+
+import math
+
+from gadsim.kernel.intrinsics import smaller
+from gadsim.kernel.jit import inline
+from gadsim.losses.residual import ResidualLoss
+from gadsim.losses.scalar import Formulas
+
+
+@inline
+def _huber_value(y: float, z: float, epsilon: float) -> float:
+    within = smaller(epsilon, abs(z - y))
+    return within * (abs(z - y) - 0.5 * within)
+
+
+@inline
+def _huber_slope(y: float, z: float, epsilon: float) -> float:
+    return math.copysign(smaller(epsilon, abs(z - y)), z - y)
+
+
+@inline
+def _huber_curvature(y: float, z: float, epsilon: float) -> float:
+    return 1.0 if abs(z - y) <= epsilon else 0.0
+
+
+@inline
+def _huber_intercept(y: float, z: float, epsilon: float) -> float:
+    return -0.5 * smaller(epsilon, abs(z - y)) ** 2
+
+
+HUBER = ResidualLoss(
+    "huber", "Huber loss", Formulas(_huber_value, _huber_slope, _huber_curvature), _huber_intercept
+)

@@ -1,0 +1,100 @@
+"""Losses that the theorem covers: one number in, two derivatives, and a compiled kernel."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numba import types
+from numpy.typing import ArrayLike
+
+from gadsim.arrays import Array, Floats
+from gadsim.kernel.block import KERNEL_SIGNATURE, WEIGHTS_TYPE, Block
+from gadsim.kernel.jit import Compiled
+from gadsim.losses.base import BaseLoss, Settings
+from gadsim.losses.classes import margin_labels, warn_of_probabilities
+
+Formula: TypeAlias = Callable[[float, float, float], float]  # of y, z and ε
+Kernel: TypeAlias = Callable[[Block, Floats, Floats, float, float], None]
+
+_ELEMENTWISE = types.void(WEIGHTS_TYPE, WEIGHTS_TYPE, types.float64, types.float64[::1])
+
+
+class Formulas(NamedTuple):
+    """A loss and its first two derivatives in z."""
+
+    value: Formula
+    slope: Formula
+    curvature: Formula
+
+
+class ScalarLoss(BaseLoss):
+    """A loss given by formulas that Numba compiles, with a kernel for whole blocks."""
+
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        formulas: Formulas,
+        kernel: Kernel,
+        *,
+        margin: bool = False,
+        has_epsilon: bool = False,
+        on_disk: bool = True,
+    ):
+        self.name, self.title, self.margin, self.has_epsilon = name, title, margin, has_epsilon
+        self.kinds = ("scores",) if margin else ("values",)
+        self._kernel = Compiled(kernel, KERNEL_SIGNATURE, on_disk=on_disk)
+        self._derivatives = [
+            Compiled(_elementwise(formula), _ELEMENTWISE, on_disk=on_disk) for formula in formulas
+        ]
+
+    @property
+    def kernel(self) -> Compiled:
+        """What computes GAD's terms for a block of ensembles."""
+        return self._kernel
+
+    def evaluate(self, y: ArrayLike, z: ArrayLike, epsilon: float, derivative: int = 0) -> Floats:
+        """The loss, or its first or second derivative in z, over arrays that broadcast."""
+        labels, points = np.broadcast_arrays(np.asarray(y, float), np.asarray(z, float))
+        result = np.empty(points.shape)
+        flat = [np.require(values, requirements=["C", "A"]).ravel() for values in (labels, points)]
+        for values in flat:
+            values.flags.writeable = False
+        self._derivatives[derivative](*flat, epsilon, result.ravel())
+        return result
+
+    def targets(self, y: Array, n_levels: int | None) -> Array:
+        """A margin loss's labels become −1 and +1."""
+        if not self.margin:
+            return super().targets(y, n_levels)
+        if n_levels:
+            raise ValueError(
+                f"predictions for the {self.name} loss must have shape (n, K), got {n_levels} "
+                "scores from each expert; cross-entropy takes a score for each class"
+            )
+        return margin_labels(y, self.name)
+
+    def check(self, predictions: Array) -> None:
+        """Probabilities would pass for scores, all of the positive class."""
+        if self.margin:
+            warn_of_probabilities(predictions, self.name)
+
+    def value(self, y: Floats, z: Floats, settings: Settings) -> Floats:
+        """The loss."""
+        return self.evaluate(y, z, settings.epsilon)
+
+    def slope(self, y: Floats, z: Floats, settings: Settings) -> Floats:
+        """The first derivative in z."""
+        return self.evaluate(y, z, settings.epsilon, 1)
+
+    def curvature(self, y: Floats, z: Floats, settings: Settings) -> Floats:
+        """The second derivative in z."""
+        return self.evaluate(y, z, settings.epsilon, 2)
+
+
+def _elementwise(formula: Formula) -> Callable[[Floats, Floats, float, Floats], None]:
+    def elementwise(y: Floats, z: Floats, epsilon: float, result: Floats) -> None:
+        for i in range(len(result)):
+            result[i] = formula(y[i], z[i], epsilon)
+
+    return elementwise

@@ -1,0 +1,83 @@
+"""Squared error, and the Brier score, which is its sum over the classes."""
+
+import numpy as np
+
+from gadsim.arrays import Array, Floats
+from gadsim.kernel.block import LANES, Block, finish, mean
+from gadsim.kernel.intrinsics import smaller
+from gadsim.kernel.jit import inline
+from gadsim.losses.centroids import Averager, Terms, from_members
+from gadsim.losses.classes import ClassLoss
+from gadsim.losses.scalar import Formulas, ScalarLoss
+
+
+@inline
+def squared_value(y: float, z: float, epsilon: float) -> float:
+    """(y − z)², equation 56."""
+    return (z - y) * (z - y)
+
+
+@inline
+def squared_slope(y: float, z: float, epsilon: float) -> float:
+    """The first derivative in z."""
+    return 2.0 * (z - y)
+
+
+@inline
+def squared_curvature(y: float, z: float, epsilon: float) -> float:
+    """The second derivative in z."""
+    return 2.0
+
+
+def _squared_kernel(
+    block: Block, experts: Floats, weights: Floats, shift: float, epsilon: float
+) -> None:
+    """Constant curvature makes Taylor's expansions exact, so no expert is visited again."""
+    last_weight = weights[-1]
+    for i in range(LANES):
+        residual, step = mean(block, i, shift - block.y[i]), last_weight * (shift + block.last[i])
+        block.true_loss[i] = squared_value(0.0, residual, epsilon)
+        block.diversity[i] = block.variance[i]
+        block.wgt[i] = block.true_loss[i] + block.variance[i]
+        block.gb[i] = smaller(block.true_loss[i], (residual - step) * (residual + step))
+        block.err_gb[i] = step * step
+        block.least_ambiguity[i] = block.most_ambiguity[i] = block.variance[i]
+        block.bound[i] = 0.0
+    finish(block)
+
+
+@inline
+def _centred(reference: float, z: float) -> tuple[float, float]:
+    return z - reference, (z - reference) * (z - reference)
+
+
+_CENTRED = Averager(_centred)
+
+
+def _squared_terms(y: Floats, slab: Array, weights: Floats) -> Terms:
+    # Measured from one of the predictions, variance and ambiguity lose no digits to any offset.
+    origin = slab[0, :, 0].astype(float)
+    means = _CENTRED(origin, slab, weights)
+    members = means.overall(means.second)
+    _, _, variance, ambiguity = from_members(members, *means.losses(np.square))
+    true_loss, bias = means.losses(lambda z: np.square(z + (origin - y)[..., None]))
+    return true_loss, bias, variance, ambiguity
+
+
+class _Squared(ScalarLoss):
+    is_quadratic = is_of_residual = True
+    shift_free = ("diversity", "bound", "tight_bound", "err_gad", "err_wgt")
+    centroid = staticmethod(_squared_terms)
+
+    def __init__(self, name: str, title: str):
+        formulas = Formulas(squared_value, squared_slope, squared_curvature)
+        super().__init__(name, title, formulas, _squared_kernel)
+
+
+class _Brier(ClassLoss, _Squared):
+    def __init__(self) -> None:
+        super().__init__("brier", "Brier score")
+        self.kinds = ClassLoss.kinds
+
+
+SQUARED, BRIER = _Squared("squared", "Squared error"), _Brier()
