@@ -16,6 +16,12 @@ from gadsim.losses.base import BaseLoss
 from gadsim.losses.catalogue import find_loss
 
 
+def checked_scores(y: Any, predictions: Any, loss: Any, epsilon: Any, weights: Any) -> Ensemble:
+    """Check the arguments of `decompose`, which never chooses the loss itself."""
+    loss = find_loss(loss, needs="kernel")
+    return checked_ensemble(y, predictions, loss, epsilon=epsilon, weights=weights, needs="kernel")
+
+
 def terms_table(ensemble: Ensemble) -> pd.DataFrame:
     """Every term for every instance, summed over classes or outputs."""
     kernel = find_loss(ensemble.loss, needs="kernel").kernel
@@ -31,7 +37,7 @@ def terms_table(ensemble: Ensemble) -> pd.DataFrame:
 
 def _alike_rows(ensemble: Ensemble) -> Iterator[tuple[Any, Floats, Floats, Floats]]:
     """Rows that share their positive weights: the rows, y, those experts' z, and the weights."""
-    for rows, y, z, weights in ensemble.chunks(copies=1, least=2 * LANES, condensed=False):
+    for rows, y, z, weights in ensemble.chunks(copies=2, least=2 * LANES, condensed=False):
         if ensemble.experts.present is None:
             active = slice(None) if weights[0].all() else np.flatnonzero(weights[0])
             yield rows, y[:, 0], z[:, active], ensemble.weights[active]
@@ -109,5 +115,4 @@ def decompose(
     0        1.0  5.0        4.0  1.0
     1        1.0  1.0        0.0  1.0
     """
-    loss = find_loss(loss, needs="kernel")
-    return terms_table(checked_ensemble(y, predictions, loss, epsilon=epsilon, weights=weights))
+    return terms_table(checked_scores(y, predictions, loss, epsilon, weights))

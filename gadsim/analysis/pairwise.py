@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gadsim.analysis.decomposition import terms_table
+from gadsim.analysis.decomposition import checked_scores, terms_table
 from gadsim.arrays import Array, Floats
 from gadsim.checks import whole_number
-from gadsim.data.ensemble import checked_ensemble
 from gadsim.data.validation import slabs
 from gadsim.losses.base import BaseLoss
-from gadsim.losses.catalogue import find_loss
 from gadsim.losses.squared import SQUARED
 
 MAX_PAIRED_EXPERTS = 10_000
@@ -50,14 +48,13 @@ def pairwise_diversity(
     1       1.0  0.0  1.0
     2       4.0  1.0  0.0
     """
-    loss = find_loss(loss, needs="kernel")
-    scores = checked_ensemble(y, predictions, loss, epsilon=epsilon, weights=weights)
+    scores = checked_scores(y, predictions, loss, epsilon, weights)
     n, K = scores.predictions.shape[:2]
     whole_number("the number of experts K", K, 1, MAX_PAIRED_EXPERTS)
     diversity = terms_table(scores)["diversity"].to_numpy()
     if np.isinf(diversity).any():
         raise ValueError("predictions must have a finite diversity to share among pairs, got inf")
-    variance = terms_table(scores if loss.is_quadratic else replace(scores, loss=SQUARED))[
+    variance = terms_table(scores if scores.loss.is_quadratic else replace(scores, loss=SQUARED))[
         "diversity"
     ].to_numpy()
     per_variance = np.divide(diversity, variance, out=np.zeros(n), where=variance > 0)

@@ -83,8 +83,8 @@ def select_weights(
     if not np.isfinite(fitted[0]).all():
         remedy = ensemble.loss.remedy
         raise ValueError(
-            f"predictions must allow a finite {ensemble.loss.name} loss, got an infinite one at row "
-            f"{ensemble.index[rows[np.argmin(np.isfinite(fitted[0]))]]}{remedy}"
+            f"predictions must allow a finite {ensemble.loss.name} loss, got an infinite one "
+            f"at row {ensemble.index[rows[np.argmin(np.isfinite(fitted[0]))]]}{remedy}"
         )
     held_out = np.full(fitted.shape, math.nan)
     folds = random.permutation(len(rows)) % n_folds
