@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, TypeVar
 
 import joblib
@@ -33,6 +33,8 @@ class Workers:
         self, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Result]]:
         """Call the function on each task's arguments; yield positions and results as they come."""
+        if not tasks:
+            return
         parallel = joblib.Parallel(
             self._n_jobs, prefer=self._prefer, return_as=self._return_as, batch_size=1
         )
@@ -45,6 +47,18 @@ class Workers:
             # After an error or Ctrl-C, joblib's warning about unused results is only noise.
             with warnings.catch_warnings(action="ignore"):
                 getattr(results, "close", lambda: None)()
+
+    def ordered(
+        self, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]]
+    ) -> Generator[Result, None, None]:
+        """Yield each task's result as soon as it and all before it have come."""
+        early: dict[int, Result] = {}
+        due = 0
+        for position, result in self.run(function, tasks):
+            early[position] = result
+            while due in early:
+                yield early.pop(due)
+                due += 1
 
     def map(
         self,
@@ -66,14 +80,16 @@ def _numbered(position: int, function: Callable[..., Result], task: Any) -> tupl
     return position, function(*task)
 
 
-def progress_bar(progress: bool | None, total: int, unit: str) -> "tqdm[Any]":
+def progress_bar(
+    progress: bool | None, total: int, unit: str, *, grows: bool = False
+) -> "tqdm[Any]":
     """A bar on stderr. By default it appears only on a terminal, and only after a moment."""
     if progress not in (None, True, False):
         raise TypeError(f"progress must be True, False or None, got {progress!r}")
     return tqdm(
         total=total,
         unit=f" {unit}",
-        unit_scale=total >= 10_000,
+        unit_scale=grows or total >= 10_000,
         disable=None if progress is None else not progress,
         delay=0 if progress else 1,
         leave=bool(progress),

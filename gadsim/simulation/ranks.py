@@ -7,7 +7,7 @@ took 1.35 times as long on one worker, and 2.4 times on two.
 import numpy as np
 from numba import types
 
-from gadsim.arrays import Floats, Integers
+from gadsim.arrays import Array, Floats, Integers
 from gadsim.kernel.intrinsics import bits_of
 from gadsim.kernel.jit import compiled, inline, subroutine
 
@@ -17,18 +17,13 @@ _SIGN_BIT = -(2**63)
 
 
 def select(rows: Floats, sizes: Integers, ranks: Integers) -> Floats:
-    """The values of each row's ascending ranks among its first `sizes` values.
+    """The values of each row's ranks among its first `sizes` values.
 
-    The rows are overwritten. A rank outside its row gives an arbitrary value.
+    A rank outside its row gives an arbitrary value.
     """
-    if not sizes.any():
-        return np.zeros(ranks.shape)
-    sizes, ranks = sizes.copy(), np.clip(ranks, 0, np.maximum(sizes - 1, 0)[:, None])
-    _thin_rows(rows, sizes, ranks, np.empty(_BINS, np.int64))
-    width = sizes.max()
-    left = np.where(np.arange(width) < sizes[:, None], rows[:, :width], np.inf)
-    left.sort()
-    return np.take_along_axis(left, ranks, axis=1)
+    values = np.zeros(ranks.shape)
+    _select_rows(rows, sizes, np.ascontiguousarray(ranks), values)
+    return values
 
 
 @inline
@@ -39,8 +34,11 @@ def _key(value: float) -> np.uint64:
 
 
 @subroutine
-def _thin(row: Floats, size: int, ranks: Integers, bins: Integers) -> int:
-    """Bin the values, and drop the bins that hold no wanted rank. Returns the new size."""
+def _thin(row: Floats, size: int, ranks: Integers, bins: Integers, left: Floats) -> int:
+    """Bin the values, and move to `left` the bins that hold one of the ascending ranks.
+
+    Returns how many values are left, and makes the ranks count among those.
+    """
     least = most = _key(row[0])
     for i in range(size):
         key = _key(row[i])
@@ -48,6 +46,7 @@ def _thin(row: Floats, size: int, ranks: Integers, bins: Integers) -> int:
     if least == most:
         for position in range(len(ranks)):
             ranks[position] = 0
+        left[0] = row[0]
         return 1
     shift = np.uint64(0)
     while (most - least) >> shift >= np.uint64(_BINS):
@@ -71,17 +70,45 @@ def _thin(row: Floats, size: int, ranks: Integers, bins: Integers) -> int:
     n_left = 0
     for i in range(size):
         if bins[(_key(row[i]) - least) >> shift]:
-            row[n_left] = row[i]
+            left[n_left] = row[i]
             n_left += 1
     return n_left
 
 
+@subroutine
+def _sort(values: Array, size: int) -> None:
+    """Shell's sort, which for so few values is as quick as Numba's and far quicker to compile."""
+    gap = size
+    while gap > 1:
+        gap = gap // 3 + 1
+        for i in range(gap, size):
+            value = values[i]
+            while i >= gap and values[i - gap] > value:
+                values[i] = values[i - gap]
+                i -= gap
+            values[i] = value
+
+
 @compiled(
-    types.void(types.float64[:, ::1], types.int64[::1], types.int64[:, ::1], types.int64[::1])
+    types.void(types.float64[:, ::1], types.int64[::1], types.int64[:, ::1], types.float64[:, ::1])
 )
-def _thin_rows(rows: Floats, sizes: Integers, ranks: Integers, bins: Integers) -> None:
+def _select_rows(rows: Floats, sizes: Integers, ranks: Integers, values: Floats) -> None:
+    n_ranks = ranks.shape[1]
+    bins, left = np.empty(_BINS, np.int64), np.empty(rows.shape[1])
+    wanted, places = np.empty(n_ranks, np.int64), np.empty(n_ranks, np.int64)
     for stream in range(len(rows)):
-        before, size = rows.shape[1] + 1, sizes[stream]
+        before = sizes[stream]
+        if before == 0:
+            continue
+        for j in range(n_ranks):  # each rank carries its column through the sort
+            wanted[j] = min(max(ranks[stream, j], 0), before - 1) * n_ranks + j
+        _sort(wanted, n_ranks)
+        for j in range(n_ranks):
+            wanted[j], places[j] = divmod(wanted[j], n_ranks)
+
+        size = _thin(rows[stream], before, wanted, bins, left)
         while _FEW < size < before:  # ties can stop the thinning; the final sort handles them
-            before, size = size, _thin(rows[stream], size, ranks[stream], bins)
-        sizes[stream] = size
+            before, size = size, _thin(left, size, wanted, bins, left)
+        _sort(left, size)
+        for j in range(n_ranks):
+            values[stream, places[j]] = left[wanted[j]]

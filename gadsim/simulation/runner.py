@@ -1,57 +1,59 @@
 """Cutting a grid into short tasks, and running them.
 
-A task carries settings, never draws, and lasts a fraction of a second, so that Ctrl-C is prompt
-and a lost worker costs little. Order statistics are exact, so no cut can change a result.
+A task lasts a fraction of a second and never carries draws, so that Ctrl-C is prompt and a lost
+worker costs little. Order statistics are exact and sums keep one order, so no cut changes a result.
 """
 
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from tqdm import tqdm
 
-from gadsim.arrays import Floats, Integers
-from gadsim.kernel.block import TERMS
+from gadsim.arrays import Floats
 from gadsim.parallel import Workers
-from gadsim.simulation.grid import Batch, Curve
-from gadsim.simulation.order_statistics import kept_per_stream, median_ranks, order_statistics
-from gadsim.simulation.scan import scan
+from gadsim.simulation.estimates import estimate
+from gadsim.simulation.grid import Batch
+from gadsim.simulation.order_statistics import kept_per_stream
+from gadsim.simulation.passes import InOneTask, InPieces
+from gadsim.simulation.scan import Streams
 from gadsim.simulation.store import Store
-from gadsim.simulation.tally import Brackets, Tally
 
 Item = TypeVar("Item")
 
-_WIDTH = len(TERMS)
 # Work is counted in evaluations of one expert, a few nanoseconds each.
-_TASK_WORK = 80_000_000
+_TASK_WORK = 160_000_000
 _SMALL_TASK_WORK = 10_000_000
 _WORK_PER_CELL = 20_000  # selecting its order statistics
-_FEWEST_SHARING = 6  # with fewer cells to a batch, drawing would dominate
+_FEWEST_SHARING = 10  # with fewer cells to a batch, drawing would take a tenth of the time
 _MOST_SHARING = 32  # with more, their streams would crowd the processor's cache
 _MOST_KEPT = 2**24  # values in the brackets of one pass
 
 
-def _sample_work(curve: Curve) -> int:
-    return curve.noise.K + 6
-
-
-def _solve(batches: Sequence[Batch], n: int) -> list[Floats]:
+def _solve(batches: Sequence[Batch]) -> list[Floats]:
     """The task that finds the statistics of whole batches."""
+    coverings = map(Streams.covering, batches)
+    return [
+        estimate(InOneTask(streams), batch.curve, batch.n)[places]
+        for batch, (streams, places) in zip(batches, coverings, strict=True)
+    ]
 
-    def solve(curve: Curve, mu: Floats) -> Floats:
-        def scan_cells(cells: Integers, brackets: Brackets, stop: int) -> Tally:
-            return scan(Batch(curve, mu[cells]), brackets, 0, stop)
 
-        return order_statistics(scan_cells, np.arange(len(mu)), _WIDTH, n, ranks)
+def _work(batch: Batch) -> float:
+    return batch.n * batch.curve.work(len(batch.mu)) + _WORK_PER_CELL * len(batch.mu)
 
-    ranks, _ = median_ranks(n)
-    return [solve(*batch) for batch in batches]
+
+def _fitting(batch: Batch) -> int:
+    """How many of a batch's cells one task has time for."""
+    drawing, with_one = (batch.n * batch.curve.work(n_cells) for n_cells in (0, 1))
+    return math.floor((_TASK_WORK - drawing) / (with_one - drawing + _WORK_PER_CELL))
 
 
 def _split(batch: Batch, most_cells: int) -> list[Batch]:
     parts = np.array_split(batch.mu, math.ceil(len(batch.mu) / max(1, most_cells)))
-    return [Batch(batch.curve, mu) for mu in parts]
+    return [batch._replace(mu=mu) for mu in parts]
 
 
 def _pack(items: Sequence[Item], size: Callable[[Item], float], most: float) -> list[list[Item]]:
@@ -68,26 +70,40 @@ def _pack(items: Sequence[Item], size: Callable[[Item], float], most: float) -> 
 
 
 class Runner:
-    """Finds the four order statistics behind each term's median and interval, for any cells."""
+    """Finds each quantity's statistic and interval, for any cells."""
 
-    def __init__(
-        self, n: int, workers: Workers, store: Store | None, advance: Callable[[int], object]
-    ):
-        self._n, self._workers, self._store, self._advance = n, workers, store, advance
+    def __init__(self, workers: Workers, store: Store | None, bar: "tqdm[Any]"):
+        self._workers, self._store, self._bar = workers, store, bar
 
-    def run(self, batches: Sequence[Batch]) -> Iterator[tuple[Batch, Floats]]:
-        """Yield the cells in batches as they finish, with statistics of shape (cells, 10, 4)."""
-        # Pieces balance better, but leave the selecting to this process, which a cluster outruns.
-        is_plenty = sum(map(self._work, batches)) > 8 * _TASK_WORK * self._workers.count
-        most = _TASK_WORK / (_FEWEST_SHARING if is_plenty else _MOST_SHARING)
-        yield from self._run_whole([one for one in batches if self._cell_work(one.curve) <= most])
-        yield from self._run_pieces([one for one in batches if self._cell_work(one.curve) > most])
+    def run(self, batches: Sequence[Batch]) -> list[Floats]:
+        """Each batch's lower ends, values and upper ends, of shape (cells, quantities, 3)."""
+        cells = {
+            (one.curve, one.n): self._store.cells(one) if self._store else {} for one in batches
+        }
+        missing = [
+            batch._replace(mu=batch.mu[~np.isin(batch.mu, list(cells[batch.curve, batch.n]))])
+            for batch in batches
+        ]
+        missing = [batch for batch in missing if len(batch.mu)]
+        self._bar.total += sum(batch.n * len(batch.mu) for batch in missing)
 
-    def _work(self, batch: Batch) -> int:
-        return len(batch.mu) * self._cell_work(batch.curve)
+        share = sum(map(_work, missing)) / self._workers.count
+        whole, long = [], []
+        for batch in missing:
+            (whole if self._is_kept_whole(batch, share) else long).append(batch)
+        for batch, statistics in itertools.chain(self._run_whole(whole), self._run_pieces(long)):
+            cells[batch.curve, batch.n].update(zip(batch.mu.tolist(), statistics, strict=True))
+        return [
+            np.array([cells[one.curve, one.n][mu] for mu in one.mu.tolist()]) for one in batches
+        ]
 
-    def _cell_work(self, curve: Curve) -> int:
-        return self._n * _sample_work(curve) + _WORK_PER_CELL
+    @staticmethod
+    def _is_kept_whole(batch: Batch, share: float) -> bool:
+        """Whole cells need no waiting between passes, but each task must draw for itself."""
+        if _work(batch) <= _SMALL_TASK_WORK:
+            return True
+        sharing = batch._replace(mu=batch.mu[:_FEWEST_SHARING])
+        return _fitting(batch) >= len(sharing.mu) and 0.8 * _work(sharing) <= share
 
     def _keep(self, batch: Batch, statistics: Floats) -> tuple[Batch, Floats]:
         if self._store:
@@ -96,102 +112,51 @@ class Runner:
 
     def _run_whole(self, batches: Sequence[Batch]) -> Iterator[tuple[Batch, Floats]]:
         """Give each task whole cells, so that only their statistics come back."""
-        share = sum(map(self._work, batches)) / self._workers.count
+        share = sum(map(_work, batches)) / self._workers.count
         parts = []
         for batch in batches:
-            fitting = math.ceil(min(share, _TASK_WORK) / self._cell_work(batch.curve))
-            parts += _split(batch, min(fitting, _MOST_SHARING))
+            fair = math.ceil(len(batch.mu) * share / _work(batch))
+            parts += _split(batch, min(fair, _fitting(batch), _MOST_SHARING))
         # Longest first and the last ones halved, so that the workers finish together.
-        parts.sort(key=self._work, reverse=True)
+        parts.sort(key=_work, reverse=True)
         if 1 < (count := self._workers.count) < len(parts):
             parts[-count:] = [
                 half for last in parts[-count:] for half in _split(last, (len(last.mu) + 1) // 2)
             ]
-        tasks = _pack(parts, self._work, min(share / 4, _SMALL_TASK_WORK))
-        for position, results in self._workers.run(_solve, [(task, self._n) for task in tasks]):
+        tasks = _pack(parts, _work, min(share / 4, _SMALL_TASK_WORK))
+        for position, results in self._workers.run(_solve, [(task,) for task in tasks]):
             for batch, statistics in zip(tasks[position], results, strict=True):
-                self._advance(len(batch.mu) * self._n)
+                self._bar.update(len(batch.mu) * batch.n)
                 yield self._keep(batch, statistics)
 
     def _run_pieces(self, batches: Sequence[Batch]) -> Iterator[tuple[Batch, Floats]]:
         """Share out the samples of as many cells at a time as fit in memory."""
-        most_cells = _MOST_KEPT // (_WIDTH * kept_per_stream(self._n))
-        parts = [
-            part for batch in batches for part in _split(batch, min(most_cells, _MOST_SHARING))
+        for n in sorted({batch.n for batch in batches}):
+            alike = [batch for batch in batches if batch.n == n]
+            most_cells = _MOST_KEPT // (len(alike[0].curve.summary.quantities) * kept_per_stream(n))
+            parts = [part for one in alike for part in _split(one, min(most_cells, _MOST_SHARING))]
+            # A window of a few tasks for each worker leaves few idle and loses little to a kill.
+            most = min(most_cells, _MOST_SHARING * self._workers.count)
+            for window in _pack(parts, lambda batch: len(batch.mu), most):
+                yield from self._solve_window(window, n)
+
+    def _solve_window(self, window: Sequence[Batch], n: int) -> list[tuple[Batch, Floats]]:
+        goal = self._bar.n + n * sum(len(batch.mu) for batch in window)
+
+        def advance(streams: Streams, n_done: int, n_in_pass: int) -> None:
+            if n_in_pass == n:
+                self._bar.update(min(n_done * len(np.unique(streams.mu)), goal - self._bar.n))
+
+        groups, places = zip(*map(Streams.covering, window), strict=True)
+        passes = InPieces(groups, _TASK_WORK / 3, self._workers, self._store, advance)
+        edges = np.cumsum([len(group.mu) for group in groups])[:-1]
+        results = np.split(estimate(passes, window[0].curve, n), edges)
+        self._bar.update(goal - self._bar.n)
+        finished = [
+            self._keep(batch, statistics[own])
+            for batch, statistics, own in zip(window, results, places, strict=True)
         ]
-        # A window of a few tasks for each worker leaves few idle and loses little to a kill.
-        windows = _pack(
-            parts,
-            lambda batch: len(batch.mu),
-            min(most_cells, _MOST_SHARING * self._workers.count),
-        )
-        for window in windows:
-            results = self._solve_window(window)
-            finished = [self._keep(*pair) for pair in zip(window, results, strict=True)]
-            if self._store:
-                for batch in window:
-                    self._store.drop_pieces(batch.curve)
-            yield from finished
-
-    def _solve_window(self, window: Sequence[Batch]) -> list[Floats]:
-        sizes = [len(batch.mu) for batch in window]
-        owner = np.repeat(np.arange(len(window)), sizes)
-        mu = np.concatenate([batch.mu for batch in window])
-
-        def scan_cells(cells: Integers, brackets: Brackets, stop: int) -> Tally:
-            passes = []
-            for position in np.unique(owner[cells]):
-                own = owner[cells] == position
-                own_brackets = brackets._replace(ends=brackets.ends[np.repeat(own, _WIDTH)])
-                passes.append((Batch(window[position].curve, mu[cells[own]]), own_brackets))
-            return self._scan_in_pieces(passes, stop)
-
-        ranks, _ = median_ranks(self._n)
-        statistics = order_statistics(scan_cells, np.arange(len(mu)), _WIDTH, self._n, ranks)
-        return np.split(statistics, np.cumsum(sizes)[:-1])
-
-    def _scan_in_pieces(self, passes: Sequence[tuple[Batch, Brackets]], stop: int) -> Tally:
-        pieces = [
-            (owner, (batch, brackets, start, end))
-            for owner, (batch, brackets) in enumerate(passes)
-            for start, end in self._ranges(batch, stop)
-        ]
-        tallies: list[list[Tally]] = [[] for _ in passes]
-        for position, tally in self._tallies([task for _, task in pieces]):
-            owner, (batch, _, start, end) = pieces[position]
-            tallies[owner].append(tally)
-            if stop == self._n:
-                self._advance(len(batch.mu) * (end - start))
-        return Tally.joined(tallies)
-
-    def _ranges(self, batch: Batch, stop: int) -> list[tuple[int, int]]:
-        """Equal stretches: short enough for a task, and as many for each worker."""
-        drawing = 2  # in cells' worth of work
-        longest = _TASK_WORK / 2 / (_sample_work(batch.curve) * (len(batch.mu) + drawing))
-        n_pieces = self._workers.count * math.ceil(stop / longest / self._workers.count)
-        ends = {n * stop // n_pieces for n in range(n_pieces + 1)}
-        return list(itertools.pairwise(sorted(ends)))
-
-    def _tallies(
-        self, tasks: Sequence[tuple[Batch, Brackets, int, int]]
-    ) -> Iterator[tuple[int, Tally]]:
-        """Run the scans that are not stored already."""
-        keys = [
-            (batch.curve, (batch.mu.tobytes() + brackets.ends.tobytes(), start, end))
-            for batch, brackets, start, end in tasks
-        ]
-        missing = []
-        for position, key in enumerate(keys):
-            if self._store and (piece := self._store.piece(*key)):
-                yield position, Tally(*piece)
-            else:
-                missing.append(position)
-        for done, tally in self._workers.run(_scan_piece, [tasks[n] for n in missing]):
-            if self._store:
-                self._store.add_piece(*keys[missing[done]], tally)
-            yield missing[done], tally
-
-
-def _scan_piece(batch: Batch, brackets: Brackets, start: int, stop: int) -> Tally:
-    """The task that tallies one stretch of samples."""
-    return scan(batch, brackets, start, stop).trimmed()
+        if self._store:
+            for batch in window:
+                self._store.drop_pieces(batch.curve)
+        return finished

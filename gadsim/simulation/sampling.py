@@ -12,9 +12,12 @@ from gadsim.arrays import Floats
 from gadsim.checks import number, one_of
 from gadsim.kernel.block import LANES
 from gadsim.kernel.jit import compiled
+from gadsim.simulation.covariance import Covariance, mixed
+from gadsim.simulation.sobol import REPLICATES
 
 # A family's position is part of its seed, so new ones go at the end.
 _FAMILIES = ("gaussian", "laplace", "uniform", "student-t")
+SAMPLERS = ("random",)
 _DEFAULT_DEGREES = 5.0
 _VALUES_PER_CHUNK = 2**18
 
@@ -82,13 +85,25 @@ def checked_rho(rho: Any, K: int) -> float:
 
 @dataclass(frozen=True)
 class Noise:
-    """The errors of K experts: mean 0, variance `sigma2`, and correlation `rho` in each pair."""
+    """The errors of K experts around μ.
+
+    They have variance `sigma2` and correlation `rho` in each pair, or else `sigma2` times
+    `covariance`. Their means are `offsets`, or else 0.
+    """
 
     K: int
     sigma2: float
     rho: float
     distribution: Distribution
     seed: int
+    offsets: tuple[float, ...] | None = None
+    covariance: Covariance | None = None
+    sampler: str = "random"
+
+    @property
+    def replicates(self) -> int:
+        """The number of independent sets of points that take turns; 1 if all draws are."""
+        return 1 if self.sampler == "random" else REPLICATES
 
     @property
     def chunk_size(self) -> int:
@@ -103,9 +118,12 @@ class Noise:
             random = np.random.Generator(np.random.SFC64(stream))
             shape = (min(size, stop - first), self.K)
             errors = self.distribution.sample(random, shape, math.sqrt(self.sigma2))
-            yield self._correlated(errors[max(0, start - first) :])
+            errors = self._correlated(errors[max(0, start - first) :])
+            yield errors + self.offsets if self.offsets else errors
 
     def _correlated(self, errors: Floats) -> Floats:
+        if self.covariance:
+            return mixed(errors, self.covariance.root)
         if self.rho == 0 or self.K == 1:
             return errors
         mean = errors.mean(axis=1, keepdims=True)

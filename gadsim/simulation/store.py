@@ -3,19 +3,28 @@
 import contextlib
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import joblib
 import numba
 import numpy as np
+import scipy
 
 from gadsim import __version__
-from gadsim.arrays import Floats
+from gadsim.arrays import Array, Floats
 from gadsim.io.output import writable_folder
 from gadsim.kernel.jit import source_digest
 from gadsim.losses.base import identity
 from gadsim.simulation.grid import Batch, Curve
+from gadsim.simulation.scan import Streams
+from gadsim.simulation.tally import Brackets
+
+# Streams, their brackets for a tally or their frames for a sum, and a range of samples.
+PieceTask: TypeAlias = tuple[Streams, Brackets | Floats, int, int]
+
+_LIBRARIES = (np, numba, scipy)
 
 
 class Store:
@@ -25,13 +34,15 @@ class Store:
     computed in batches, often on other machines, but must be found again one by one.
     """
 
-    def __init__(self, folder: str | os.PathLike[str], n_samples: int):
-        self._backend = joblib.Memory(writable_folder("cache", folder), verbose=0).store_backend
-        self._context = (__version__, source_digest(), np.__version__, numba.__version__, n_samples)
+    def __init__(self, folder: str | os.PathLike[str]):
+        # joblib hides its whole folder from git, so it must not be given the user's own.
+        own_folder = writable_folder("cache", folder) / "gadsim-cache"
+        self._backend = joblib.Memory(own_folder, verbose=0).store_backend
+        self._context = (__version__, source_digest(), *(one.__version__ for one in _LIBRARIES))
 
-    def cells(self, curve: Curve) -> dict[float, Floats]:
-        """The statistics stored for this curve, by μ."""
-        group = self._group(curve)
+    def cells(self, batch: Batch) -> dict[float, Floats]:
+        """The statistics stored for this batch's curve and number of samples, by μ."""
+        group = self._group(batch.curve, f"cells-{batch.n}")
         found: dict[float, Floats] = {}
         for path in Path(self._backend.location, group).glob("*"):
             if (entry := self._load(group, path.name)) is not None:
@@ -40,25 +51,32 @@ class Store:
 
     def add_cells(self, batch: Batch, statistics: Floats) -> None:
         """Store the statistics of a finished batch."""
-        self._save(self._group(batch.curve), joblib.hash(batch.mu), (batch.mu, statistics))
+        group = self._group(batch.curve, f"cells-{batch.n}")
+        self._save(group, joblib.hash(batch.mu), (batch.mu, statistics))
 
-    def piece(self, curve: Curve, key: object) -> Any:
+    def piece(self, task: PieceTask) -> Any:
         """A stored part of a pass over a curve too long for one task, or None."""
-        return self._load(self._group(curve, "pieces"), joblib.hash(key))
+        return self._load(*self._place(task))
 
-    def add_piece(self, curve: Curve, key: object, piece: Any) -> None:
+    def add_piece(self, task: PieceTask, arrays: Sequence[Array]) -> None:
         """Store such a part."""
-        self._save(self._group(curve, "pieces"), joblib.hash(key), piece)
+        self._save(*self._place(task), arrays)
+
+    def _place(self, task: PieceTask) -> tuple[str, str]:
+        (curve, mu, quantities), ends, start, stop = task
+        ends = ends.ends if isinstance(ends, Brackets) else ends
+        key = mu.tobytes() + quantities.tobytes() + ends.tobytes(), type(task[1]).__name__
+        return self._group(curve, "pieces"), joblib.hash((key, start, stop))
 
     def drop_pieces(self, curve: Curve) -> None:
         """Free the parts once their cells are stored."""
         shutil.rmtree(Path(self._backend.location, self._group(curve, "pieces")), True)
 
-    def _group(self, curve: Curve, kind: str = "cells") -> str:
+    def _group(self, curve: Curve, kind: str) -> str:
         settings = (identity(curve.loss), curve.epsilon, curve.noise, curve.y, curve.weights)
-        return f"gadsim-{kind}-{joblib.hash(repr((self._context, settings)))}"
+        return f"{kind}-{joblib.hash(repr((self._context, settings, curve.summary)))}"
 
-    def _save(self, group: str, name: str, value: tuple[Any, ...]) -> None:
+    def _save(self, group: str, name: str, value: Sequence[Array]) -> None:
         arrays = tuple(np.ascontiguousarray(array) for array in value)
         self._backend.dump_item([group, name], (arrays, _checksum(group, name, arrays)), verbose=0)
 

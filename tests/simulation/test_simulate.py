@@ -8,14 +8,13 @@ from scipy import stats
 
 import gadsim
 from gadsim.simulation import runner
-from gadsim.simulation.sampling import Distribution, Noise
+from gadsim.simulation.draws import sample_experts
 from tests.oracle import LOSSES
 from tests.support import DATA, medians
 
 
 def draws(K, n, sigma2=2.0, rho=0.0, distribution="gaussian"):
-    noise = Noise(K, sigma2, rho, Distribution.parse(distribution), 0)
-    return np.concatenate(list(noise.chunks(0, n)))
+    return sample_experts(K, 0, sigma2, rho, distribution, n_samples=n)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -9,20 +9,20 @@ import pandas as pd
 import pytest
 
 import gadsim
-from gadsim.simulation import runner, store
+from gadsim.simulation import runner, scan, store
 from tests.support import ROOT, python
 
 
 @pytest.fixture
 def scanned(monkeypatch):
     """Each (K, μ, start, stop) that is computed."""
-    calls, scan = [], runner.scan
+    calls, real = [], scan._scan
 
-    def spy(batch, brackets, start, stop):
-        calls.extend((batch.curve.noise.K, mu, start, stop) for mu in batch.mu)
-        return scan(batch, brackets, start, stop)
+    def spy(streams, start, stop, *rest):
+        calls.extend((streams.curve.noise.K, mu, start, stop) for mu in set(streams.mu))
+        return real(streams, start, stop, *rest)
 
-    monkeypatch.setattr(runner, "scan", spy)
+    monkeypatch.setattr(scan, "_scan", spy)
     return calls
 
 
@@ -47,12 +47,22 @@ def test_a_wider_grid_computes_only_what_is_missing(tmp_path, scanned):
         {"weights": [1, 2]},
         {"n_samples": 999},
         {"seed": 1},
+        {"statistic": "mean"},
+        {"statistic": 0.9},
+        {"quantities": ["gad", "wgt"]},
+        {"offsets": [0, 1]},
+        {"covariance": [[1, 0], [0, 2]], "sigma2": 2},
     ],
 )
 def test_every_setting_is_in_the_key(tmp_path, change):
     cell = {"K": 2, "mu": 0, "distribution": "student-t"}
     gadsim.simulate(**cell, cache=tmp_path)
     assert gadsim.simulate(**cell | change, cache=tmp_path).equals(gadsim.simulate(**cell | change))
+
+
+def test_the_users_folder_stays_visible_to_git(tmp_path):
+    gadsim.simulate(mu=0, cache=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["gadsim-cache"]
 
 
 def test_the_code_is_in_the_key(tmp_path, scanned, monkeypatch):
@@ -80,11 +90,12 @@ def test_runs_share_a_folder(tmp_path):
     assert all(table.equals(gadsim.simulate(K=range(1, 6))) for table in tables)
 
 
-def test_one_long_cell_resumes_part_way(tmp_path, scanned, monkeypatch):
-    monkeypatch.setattr(runner, "_TASK_WORK", 100_000)
-    cell = {"K": 300, "mu": 0, "n_samples": 10_000, "n_jobs": 1}
+@pytest.mark.parametrize("statistic", ["median", "mean"])
+def test_one_long_cell_resumes_part_way(tmp_path, scanned, monkeypatch, statistic):
+    monkeypatch.setattr(runner, "_TASK_WORK", 3_000_000)
+    cell = {"K": 300, "mu": 0, "n_samples": 40_000, "n_jobs": 1, "statistic": statistic}
     expected = gadsim.simulate(**cell)
-    all_pieces, spy = scanned.copy(), runner.scan
+    all_pieces, spy = scanned.copy(), scan._scan
     scanned.clear()
 
     def interrupt_the_fifth(*task):
@@ -93,12 +104,12 @@ def test_one_long_cell_resumes_part_way(tmp_path, scanned, monkeypatch):
         return spy(*task)
 
     with monkeypatch.context() as patch:
-        patch.setattr(runner, "scan", interrupt_the_fifth)
+        patch.setattr(scan, "_scan", interrupt_the_fifth)
         with pytest.raises(KeyboardInterrupt):
             gadsim.simulate(**cell, cache=tmp_path)
     assert gadsim.simulate(**cell, cache=tmp_path).equals(expected)
     assert scanned == all_pieces
-    assert not list(tmp_path.glob("*pieces*"))
+    assert not list(tmp_path.rglob("pieces*"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -112,7 +123,7 @@ def test_a_stopped_command_leaves_usable_work(tmp_path, scanned, how):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while len(list(tmp_path.glob("kept/*cells*/*/output.pkl"))) < 6 and process.poll() is None:
+        while len(list(tmp_path.glob("kept/*/cells*/*/output.pkl"))) < 6 and process.poll() is None:
             time.sleep(0.02)
         process.send_signal(getattr(signal, how))
         messages = process.communicate(timeout=60)[1]

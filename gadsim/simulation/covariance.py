@@ -1,0 +1,131 @@
+"""Experts that differ: their offsets and their covariance."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numba import types
+
+from gadsim.arrays import Floats
+from gadsim.checks import listed
+from gadsim.data.validation import numeric
+from gadsim.kernel.block import LANES, MATRIX_TYPE
+from gadsim.kernel.jit import compiled
+
+MAX_COVARIANCE = 1000  # experts; every task carries the matrix
+_ROUNDING = 1e-6  # of a correlation: enough for a matrix that was held in float32
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """A checked matrix, known by a digest of its values."""
+
+    digest: str
+    root: Floats = field(compare=False, repr=False)  # the symmetric square root
+
+    @classmethod
+    def checked(cls, covariance: Any) -> "Covariance":
+        """Refuse what is not square, symmetric and positive semi-definite."""
+        matrix = numeric("covariance", covariance).astype(float) + 0.0
+        if matrix.ndim != 2 or not 0 < len(matrix) == matrix.shape[1]:
+            raise ValueError(f"covariance must be a square matrix, got shape {matrix.shape}")
+        if len(matrix) > MAX_COVARIANCE:
+            raise ValueError(
+                f"covariance must be of at most {MAX_COVARIANCE:,} experts, got {len(matrix):,}"
+            )
+        _check_correlations(matrix)
+        matrix = matrix / 2 + matrix.T / 2
+        return cls(hashlib.sha256(matrix.tobytes()).hexdigest(), _square_root(matrix))
+
+    @property
+    def label(self) -> str:
+        """What stands for the matrix in a table."""
+        return f"{len(self.root)}x{len(self.root)} {self.digest[:6]}"
+
+
+def _check_correlations(matrix: Floats) -> None:
+    """Judge in each expert's own unit, so that a large variance hides no fault in a small one."""
+    variances = matrix.diagonal()
+    if (variances < 0).any():
+        k = int(variances.argmin())
+        raise ValueError(
+            "covariance must be positive semi-definite, got the negative variance "
+            f"{variances[k]:g} at [{k}, {k}]"
+        )
+    units = np.sqrt(np.where(variances > 0, variances, _ROUNDING * variances.max() or 1.0))
+    correlations = matrix / units / units[:, None]
+    if (gaps := np.abs(correlations - correlations.T)).max() > _ROUNDING:
+        i, j = divmod(int(gaps.argmax()), len(matrix))
+        raise ValueError(
+            f"covariance must be symmetric, got {matrix[i, j]:g} at [{i}, {j}] and "
+            f"{matrix[j, i]:g} at [{j}, {i}]"
+        )
+    if np.linalg.eigvalsh(correlations)[0] < -_ROUNDING * np.sqrt(len(matrix)):
+        raise ValueError(
+            "covariance must be positive semi-definite, got one with the eigenvalue "
+            f"{np.linalg.eigvalsh(matrix)[0]:.3g}, so no experts can have it; if it was rounded "
+            "or estimated pair by pair, compute it again from complete rows, with all its digits"
+        )
+
+
+def _square_root(matrix: Floats) -> Floats:
+    if np.array_equal(matrix, np.diag(matrix.diagonal())):
+        return np.sqrt(matrix)
+    values, vectors = np.linalg.eigh(matrix)
+    # The root of a rounding error would part experts that are identical by 1e-8.
+    values[values < len(matrix) * np.finfo(float).eps * values[-1]] = 0.0
+    root: Floats = (vectors * np.sqrt(values)) @ vectors.T
+    return root
+
+
+def names_of(offsets: Any, covariance: Any) -> pd.Index | None:
+    """The experts' names, if a pandas covariance or offsets has any, in the order of the draws."""
+    axes = [("covariance", axis) for axis in _named_axes(covariance)]
+    axes += [("offsets", axis) for axis in _named_axes(offsets)]
+    for name, axis in axes:
+        if not axis.is_unique or set(axis) != set(axes[0][1]):
+            raise ValueError(
+                f"{name} must name each of the experts {listed(axes[0][1].unique())} once, "
+                f"got {listed(axis)}"
+            )
+    return axes[0][1] if axes else None
+
+
+def in_order(values: Any, names: pd.Index | None) -> Any:
+    """A Series or a DataFrame with its named axes in the experts' order; anything else as it is."""
+    if isinstance(values, pd.Series | pd.DataFrame):
+        for number, axis in enumerate(values.axes):
+            values = values.reindex(names, axis=number) if _is_named(axis) else values
+    return values
+
+
+def _named_axes(values: Any) -> list[pd.Index]:
+    is_pandas = isinstance(values, pd.Series | pd.DataFrame)
+    return [axis for axis in reversed(values.axes) if _is_named(axis)] if is_pandas else []
+
+
+def _is_named(axis: pd.Index) -> bool:
+    return not pd.RangeIndex(len(axis)).equals(axis)
+
+
+def mixed(errors: Floats, matrix: Floats) -> Floats:
+    """Each row of errors times the matrix.
+
+    BLAS would round a row differently with the rows around it, and with its number of threads.
+    """
+    result = np.zeros(errors.shape[::-1])
+    _multiply(matrix, np.ascontiguousarray(errors.T), result)
+    return result.T
+
+
+@compiled(types.void(MATRIX_TYPE, types.float64[:, ::1], types.float64[:, ::1]))
+def _multiply(matrix: Floats, sources: Floats, result: Floats) -> None:
+    for first in range(0, result.shape[1], LANES):
+        for k in range(len(matrix)):
+            target = result[k, first : first + LANES]
+            for j in range(len(matrix)):
+                factor, source = matrix[k, j], sources[j, first : first + LANES]
+                for i in range(len(target)):
+                    target[i] += factor * source[i]
