@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gadsim.checks import whole_number
-from gadsim.losses.base import LossDefinition
+from gadsim.losses.scalar import ScalarLoss
 from gadsim.parallel import Workers, progress_bar
 from gadsim.simulation.grid import MAX_SAMPLES, Batch, build_grid
+from gadsim.simulation.precision import Precision, sample_to
 from gadsim.simulation.runner import Runner
 from gadsim.simulation.store import Store
 from gadsim.simulation.summary import Summary
@@ -20,7 +21,7 @@ DEFAULT_MU = tuple(step / 10 for step in range(-40, 61))
 
 
 def simulate(
-    loss: str | LossDefinition | Iterable[str | LossDefinition] = "hinge",
+    loss: str | ScalarLoss | Iterable[str | ScalarLoss] = "hinge",
     K: int | Iterable[int] = 7,
     mu: float | Iterable[float] | None = None,
     sigma2: float | Iterable[float] | None = None,
@@ -39,6 +40,10 @@ def simulate(
     quantities: str | Iterable[str] | None = None,
     offsets: ArrayLike | None = None,
     covariance: ArrayLike | None = None,
+    sampler: str | None = None,
+    rtol: float | None = None,
+    atol: float | None = None,
+    max_samples: float = 10**8,
 ) -> pd.DataFrame:
     """Sample ensembles of K experts around each μ, and summarise every term.
 
@@ -68,7 +73,7 @@ def simulate(
     weights : array_like of shape (K,), optional
         The experts' weights, equal by default.
     n_samples : int, default 1000
-        Ensembles for each cell, up to 10¹⁰.
+        Ensembles for each cell, up to 10¹⁰. With a tolerance, the least to take.
     seed : int, default 0
         The seed of all draws.
     n_jobs : int, optional
@@ -88,6 +93,13 @@ def simulate(
     covariance : array_like of shape (K, K), optional
         The experts' covariance, in place of `rho`, for up to 1,000 experts. If it is a DataFrame,
         `offsets` and `weights` are matched to it by name.
+    sampler : str, optional
+        "random", or "sobol" for scrambled Sobol points, which give narrower intervals from as many
+        samples. By default "sobol" with a tolerance, and otherwise "random".
+    rtol, atol : float, optional
+        Sample each cell until every half-width is at most ``atol + rtol * abs(value)``.
+    max_samples : int, default 10⁸
+        The most that a cell may take to meet that tolerance.
 
     Returns
     -------
@@ -97,6 +109,11 @@ def simulate(
         ``n_samples`` and ``seed``. An end that too few samples leave open is ±inf. ``epsilon`` is
         missing for a loss without one, and ``weights`` when they are equal. The columns
         ``offsets``, ``covariance`` and ``sampler`` appear only when those are used.
+
+    Warns
+    -----
+    UserWarning
+        Once, naming the cells that reached `max_samples` before they met the tolerance.
 
     Examples
     --------
@@ -108,7 +125,18 @@ def simulate(
     mu
     0.0             1.1  0.9  1.3
     1.0             0.3  0.4  0.6
+
+    The chance that GAD is closer than WGT, to within 0.001:
+
+    >>> table = gadsim.simulate(
+    ...     "exponential", mu=1, statistic="mean", quantities="gad_beats_wgt", atol=1e-3
+    ... )
+    >>> print(f"{table['mean'][0]:.2f}")
+    0.82
     """
+    precision = Precision.checked(rtol, atol, max_samples)
+    if sampler is None:
+        sampler = "sobol" if precision else "random"
     curves, means = build_grid(
         Summary.checked(statistic, quantities),
         loss=loss,
@@ -122,12 +150,17 @@ def simulate(
         weights=weights,
         offsets=offsets,
         covariance=covariance,
-        sampler="random",
+        sampler=sampler,
         seed=seed,
     )
     n = whole_number("n_samples", n_samples, 1, MAX_SAMPLES)
     workers = Workers(n_jobs)
     store = None if cache is None else Store(cache)
     with progress_bar(progress, 0, "ensembles", grows=True) as bar:
-        statistics = Runner(workers, store, bar).run([Batch(curve, means, n) for curve in curves])
-    return long_table(curves, means, np.array(statistics), np.full((len(curves), len(means)), n))
+        runner = Runner(workers, store, bar)
+        if precision:
+            statistics, sizes = sample_to(precision, runner, curves, means, n)
+        else:
+            statistics = np.array(runner.run([Batch(curve, means, n) for curve in curves]))
+            sizes = np.full(statistics.shape[:2], n)
+    return long_table(curves, means, statistics, sizes)

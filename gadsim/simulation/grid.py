@@ -20,8 +20,8 @@ from gadsim.checks import (
     whole_number,
 )
 from gadsim.data import validation
-from gadsim.losses.base import LossDefinition
-from gadsim.losses.catalogue import resolve_loss
+from gadsim.losses.catalogue import find_loss
+from gadsim.losses.scalar import ScalarLoss
 from gadsim.simulation.covariance import Covariance, in_order, names_of
 from gadsim.simulation.sampling import SAMPLERS, Distribution, Noise, checked_rho
 from gadsim.simulation.summary import Summary
@@ -38,7 +38,7 @@ Value = TypeVar("Value")
 class Curve:
     """Every setting but μ. The cells of one curve share their draws."""
 
-    loss: LossDefinition
+    loss: ScalarLoss
     epsilon: float | None
     noise: Noise
     y: float
@@ -128,12 +128,12 @@ def build_grid(
     summary: Summary, *, loss: Any, mu: Any, epsilon: Any, y: Any, weights: Any, **drawing: Any
 ) -> tuple[list[Curve], Floats]:
     """Check every argument, and return the curves and the values of μ along each."""
-    losses = axis("loss", loss, resolve_loss)
+    losses = axis("loss", loss, lambda value: find_loss(value, needs="kernel"))
     if len({loss.name for loss in losses}) < len(losses):
         raise ValueError(f"loss must hold losses with different names, got {losses}")
     means = axis("mu", mu, lambda value: number("mu", value))
     epsilons = axis("epsilon", epsilon, checked_epsilon)
-    smoothings: dict[LossDefinition, Sequence[float | None]] = {
+    smoothings: dict[ScalarLoss, Sequence[float | None]] = {
         loss: epsilons if loss.has_epsilon else [None] for loss in losses
     }
     truths = axis("y", y, _truth)
@@ -159,8 +159,8 @@ def _truth(y: Any) -> float:
     return number("y", float(y) if isinstance(y, bool | np.bool_) else y)
 
 
-def _label(y: float, loss: LossDefinition) -> float:
-    return float(validation.margin_labels(np.array(y), loss.name)) if loss.margin else y
+def _label(y: float, loss: ScalarLoss) -> float:
+    return float(loss.targets(np.array([[y]]), None)[0, 0])
 
 
 def _unequal_weights(weights: Any, K: int, names: pd.Index | None) -> tuple[float, ...] | None:

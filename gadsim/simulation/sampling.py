@@ -1,23 +1,27 @@
-"""Drawing ensembles. A draw depends on the seed, the distribution, K and its position alone."""
+"""Drawing ensembles. A draw depends on the seed, the sampler, the law, K and its position alone."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numba import types
+from scipy import special
 
 from gadsim.arrays import Floats
 from gadsim.checks import number, one_of
 from gadsim.kernel.block import LANES
 from gadsim.kernel.jit import compiled
+from gadsim.simulation.arrangement import aligned, arranged
 from gadsim.simulation.covariance import Covariance, mixed
-from gadsim.simulation.sobol import REPLICATES
+from gadsim.simulation.inversion import invert, tabulate
+from gadsim.simulation.sobol import REPLICATES, Sobol
 
 # A family's position is part of its seed, so new ones go at the end.
 _FAMILIES = ("gaussian", "laplace", "uniform", "student-t")
-SAMPLERS = ("random",)
+SAMPLERS = ("random", "sobol")
 _DEFAULT_DEGREES = 5.0
 _VALUES_PER_CHUNK = 2**18
 
@@ -63,6 +67,24 @@ class Distribution:
                 values = np.empty(shape)
                 _fill_gaussian(random, scale, values.ravel())
                 return values
+
+    def quantile(self, tail: Floats) -> Floats:
+        """The value that has this probability, of at most ½, below it."""
+        match self.family:
+            case "laplace":
+                return np.log(2 * tail) / math.sqrt(2)
+            case "uniform":
+                return (2 * tail - 1) * math.sqrt(3)
+            case "student-t":
+                scale = math.sqrt(1 - 2 / self.degrees)
+                return np.asarray(scale * special.stdtrit(self.degrees, tail))
+            case _:
+                return np.asarray(special.ndtri(tail))
+
+
+@lru_cache(maxsize=64)
+def _quantile_table(law: Distribution) -> Floats:
+    return tabulate(law.quantile, lambda tail: -law.quantile(tail))
 
 
 @compiled(types.void(types.npy_rng, types.float64, types.float64[::1]))
@@ -112,22 +134,50 @@ class Noise:
 
     def chunks(self, start: int, stop: int) -> Iterator[Floats]:
         """Ensembles `start` to `stop`, in arrays of shape (n, K)."""
+        source = self._random if self.sampler == "random" else self._sobol
+        for errors in source(start, stop):
+            yield errors + self.offsets if self.offsets else errors
+
+    def _generator(self, *key: int) -> np.random.Generator:
+        stream = np.random.SeedSequence(self.seed, spawn_key=key)
+        return np.random.Generator(np.random.SFC64(stream))
+
+    def _random(self, start: int, stop: int) -> Iterator[Floats]:
         size, family = self.chunk_size, _FAMILIES.index(self.distribution.family)
         for first in range(start - start % size, stop, size):
-            stream = np.random.SeedSequence(self.seed, spawn_key=(family, self.K, first // size))
-            random = np.random.Generator(np.random.SFC64(stream))
+            random = self._generator(family, self.K, first // size)
             shape = (min(size, stop - first), self.K)
             errors = self.distribution.sample(random, shape, math.sqrt(self.sigma2))
-            errors = self._correlated(errors[max(0, start - first) :])
-            yield errors + self.offsets if self.offsets else errors
+            yield self._correlated(errors[max(0, start - first) :])
+
+    def _sobol(self, start: int, stop: int) -> Iterator[Floats]:
+        is_gaussian = self.distribution.family == "gaussian"
+        # With a key of one number, this stream is none of the random sampler's.
+        sobol = Sobol(self.K + is_gaussian, math.ceil(stop / REPLICATES), self._generator(self.K))
+        table, scale = _quantile_table(self.distribution), math.sqrt(self.sigma2)
+        root = aligned(self.covariance.root) if self.covariance and is_gaussian else None
+        for first in range(start - start % REPLICATES, stop, self.chunk_size):
+            end = min(first + self.chunk_size, stop)
+            points = sobol.points(first // REPLICATES, math.ceil(end / REPLICATES))
+            if is_gaussian:
+                errors = arranged(table, points, *(scale * own for own in self._scales)).T
+                errors = errors if root is None else mixed(errors, root)
+            else:
+                errors = self._correlated(scale * invert(table, points).T)
+            yield errors[max(0, start - first) : end - first]
+
+    @property
+    def _scales(self) -> tuple[float, float]:
+        """What ρ multiplies the errors' mean by, and their deviations from it."""
+        return math.sqrt(max(0.0, 1 + (self.K - 1) * self.rho)), math.sqrt(1 - self.rho)
 
     def _correlated(self, errors: Floats) -> Floats:
         if self.covariance:
             return mixed(errors, self.covariance.root)
         if self.rho == 0 or self.K == 1:
             return errors
-        mean = errors.mean(axis=1, keepdims=True)
+        mean, (mean_scale, spread_scale) = errors.mean(axis=1, keepdims=True), self._scales
         errors -= mean
-        errors *= math.sqrt(1 - self.rho)
-        errors += mean * math.sqrt(max(0.0, 1 + (self.K - 1) * self.rho))
+        errors *= spread_scale
+        errors += mean * mean_scale
         return errors

@@ -20,7 +20,6 @@ from gadsim.kernel.block import (
     terms_of,
 )
 from gadsim.kernel.jit import compiled
-from gadsim.losses.base import kernel_of
 from gadsim.simulation.grid import Batch, Curve
 from gadsim.simulation.moments import accumulate, condensed, empty_sums
 from gadsim.simulation.quantities import QUANTITIES, derive
@@ -41,6 +40,8 @@ class Streams(NamedTuple):
         """The streams that a batch needs, and which one each quantity of each cell is."""
         names = batch.curve.summary.quantities
         is_own = np.ones((len(batch.mu), len(names)), bool)
+        # A term that μ does not change is found in the first cell, for all.
+        is_own[1:] = [name not in batch.curve.loss.shift_free for name in names]
         places = np.cumsum(is_own).reshape(is_own.shape) - 1
         cells, columns = np.nonzero(is_own)
         quantities = np.array([QUANTITIES.index(name) for name in names], np.int64)
@@ -84,7 +85,7 @@ def _scan(
     weights = weights[active]
     block, experts = allocate(len(weights))
     block["y"] = curve.y
-    ensemble = (kernel_of(curve.loss), block, experts, weights, curve.epsilon or 0.0)
+    ensemble = (curve.loss.kernel.dispatcher, block, experts, weights, curve.epsilon or 0.0)
     targets = (streams.mu, streams.quantities, ends, *tally, sums, np.empty(LANES))
     for errors in curve.noise.chunks(start, stop):
         _scan_chunk(*ensemble, errors[:, active], *targets)

@@ -1,13 +1,86 @@
-"""Scrambled Sobol points in independent replicates."""
+"""Scrambled Sobol points in independent replicates.
+
+SciPy supplies the sequence. Its engines can reach a point only by stepping through all before it,
+so the scrambling, a random triangular matrix and a random shift as in SciPy, is applied here to
+the sequence's direction numbers, from which a task can start anywhere.
+"""
+
+import threading
+from functools import lru_cache
 
 import numpy as np
+from numba import types
 
 from gadsim.arrays import Integers
+from gadsim.kernel.intrinsics import lowest_bit
+from gadsim.kernel.jit import compiled
 
 # Sample i is point i // REPLICATES of replicate i % REPLICATES, so any first n are balanced.
 REPLICATES = 32
+DIGITS = 52  # a coordinate is a whole number of this many bits
+
+_lock = threading.Lock()
 
 
 def replicate_sizes(n: int) -> Integers:
     """How many of the first n samples each replicate has."""
     return (n + REPLICATES - 1 - np.arange(REPLICATES)) // REPLICATES
+
+
+class Sobol:
+    """The first `n_points` points of each replicate."""
+
+    def __init__(self, n_dimensions: int, n_points: int, random: np.random.Generator):
+        with _lock:  # SciPy loads its tables on first use
+            directions = _directions(n_dimensions, n_points.bit_length())
+        # Drawn digit by digit, so that asking for more points does not change the first ones.
+        noise = random.integers(2**DIGITS, size=(1 + len(directions), n_dimensions, REPLICATES))
+        self._shifts, self._directions = noise[0], np.zeros_like(noise[1:])
+        _scramble(directions, noise[1:], self._directions)
+
+    def points(self, first: int, end: int) -> Integers:
+        """Points `first` to `end`, of shape (dimensions, points × replicates)."""
+        result = np.empty((len(self._shifts), (end - first) * REPLICATES), np.int64)
+        _fill(self._directions, self._shifts, first, result)
+        return result
+
+
+@lru_cache(maxsize=256)
+def _directions(n_dimensions: int, n_bits: int) -> Integers:
+    """Direction number b, in row b, is the unscrambled point 2ᵇ⁺¹ − 1."""
+    from scipy.stats import qmc
+
+    engine, rows = qmc.Sobol(n_dimensions, scramble=False), []
+    engine.random(1)
+    for bit in range(n_bits):
+        rows.append(engine.fast_forward(2**bit - 1).random(1)[0])
+    return np.ldexp(rows, DIGITS).astype(np.int64)
+
+
+@compiled(types.void(types.int64[:, ::1], types.int64[:, :, ::1], types.int64[:, :, ::1]))
+def _scramble(directions: Integers, noise: Integers, scrambled: Integers) -> None:
+    """Let each digit of a direction number flip a random set of the digits below it."""
+    for bit in range(len(directions)):
+        for dimension in range(directions.shape[1]):
+            for place in range(bit + 1):
+                digit = 1 << (DIGITS - 1 - place)
+                for replicate in range(REPLICATES if directions[bit, dimension] & digit else 0):
+                    below = noise[place, dimension, replicate] & (digit - 1)
+                    scrambled[bit, dimension, replicate] ^= digit | below
+
+
+@compiled(types.void(types.int64[:, :, ::1], types.int64[:, ::1], types.int64, types.int64[:, ::1]))
+def _fill(directions: Integers, shifts: Integers, first: int, result: Integers) -> None:
+    """In Gray-code order, each point differs from the last by one direction number."""
+    state = np.empty(REPLICATES, np.int64)
+    for dimension in range(len(shifts)):
+        for replicate in range(REPLICATES):
+            state[replicate] = shifts[dimension, replicate]
+        for bit in range(len(directions)):
+            for replicate in range(REPLICATES if (first ^ (first >> 1)) >> bit & 1 else 0):
+                state[replicate] ^= directions[bit, dimension, replicate]
+        for point in range(result.shape[1] // REPLICATES):
+            step = lowest_bit(first + point + 1)
+            for replicate in range(REPLICATES):
+                result[dimension, np.uint64(point * REPLICATES + replicate)] = state[replicate]
+                state[replicate] ^= directions[step, dimension, replicate]

@@ -16,7 +16,6 @@ from gadsim import __version__
 from gadsim.arrays import Array, Floats
 from gadsim.io.output import writable_folder
 from gadsim.kernel.jit import source_digest
-from gadsim.losses.base import identity
 from gadsim.simulation.grid import Batch, Curve
 from gadsim.simulation.scan import Streams
 from gadsim.simulation.tally import Brackets
@@ -73,7 +72,7 @@ class Store:
         shutil.rmtree(Path(self._backend.location, self._group(curve, "pieces")), True)
 
     def _group(self, curve: Curve, kind: str) -> str:
-        settings = (identity(curve.loss), curve.epsilon, curve.noise, curve.y, curve.weights)
+        settings = (curve.loss.identity, curve.epsilon, curve.noise, curve.y, curve.weights)
         return f"{kind}-{joblib.hash(repr((self._context, settings, curve.summary)))}"
 
     def _save(self, group: str, name: str, value: Sequence[Array]) -> None:

@@ -36,12 +36,16 @@ def long_table(
     return pd.DataFrame({name: columns[name] for name in order if name in columns}, copy=False)
 
 
-def cell_name(curves: Sequence[Curve], curve: Curve, mu: float) -> str:
-    """A cell as a message names it: its loss, μ, and whatever else differs among the curves."""
-    own, others = _settings(curve), pd.DataFrame(map(_settings, curves))
-    varying = [name for name in own if name != "loss" and others[name].nunique() > 1]
-    rest = [f"{name} = {own[name]}" for name in varying if not pd.isna(own[name])]
-    return ", ".join([f"loss {curve.loss.name}", f"mu = {mu:g}", *rest])
+def cell_names(curves: Sequence[Curve], means: Floats, cells: Integers) -> list[str]:
+    """Cells as a message names them: by loss, μ, and whatever else differs among the curves."""
+    settings = pd.DataFrame(map(_settings, curves)).set_index("loss")
+    varying = settings.loc[:, settings.nunique() > 1].astype(object)
+
+    def name(curve: int, cell: int) -> str:
+        rest = (f", {key} = {value}" for key, value in varying.iloc[curve].dropna().items())
+        return f"loss {curves[curve].loss.name}, mu = {means[cell]:g}{''.join(rest)}"
+
+    return [name(*cell) for cell in cells.tolist()]
 
 
 def _settings(curve: Curve) -> dict[str, object]:
@@ -69,12 +73,12 @@ def _report_overflow(curves: Sequence[Curve], means: Floats, values: Floats) -> 
     """Raise for a NaN, and warn once of any infinity."""
     quantities = np.array(curves[0].summary.quantities)
     if np.isnan(values).any():
-        curve, cell, quantity = np.argwhere(np.isnan(values))[0]
+        first = np.argwhere(np.isnan(values))[:1]
+        (name,) = cell_names(curves, means, first[:, :2])
         raise ValueError(
             "the settings must keep the experts where the loss and its curvature can be evaluated "
-            f"in float64, but {quantities[quantity]} cannot at "
-            f"{cell_name(curves, curves[curve], means[cell])}; either a value overflows or the "
-            "curvature is 0 all over their range"
+            f"in float64, but {quantities[first[0, 2]]} cannot at {name}; either a value "
+            "overflows or the curvature is 0 all over their range"
         )
     if (is_infinite := np.isinf(values).any(axis=(0, 1))).any():
         names = listed(quantities[is_infinite])
