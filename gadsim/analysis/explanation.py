@@ -15,12 +15,14 @@ from gadsim.checks import warn
 from gadsim.data.averages import mean_and_error, weighted, weighted_median
 from gadsim.data.ensemble import Ensemble, checked_ensemble
 from gadsim.losses.base import BaseLoss
+from gadsim.reports.result import keeping_warnings
 
 # The picture of who disagrees with whom needs no more than these.
 _MOST_PICTURED_EXPERTS = 1000
 _MOST_PICTURED_ROWS = 5000
 
 
+@keeping_warnings
 def analyze(
     y: ArrayLike,
     predictions: ArrayLike,
@@ -80,7 +82,8 @@ def analyze(
 
 
 def explain(ensemble: Ensemble, notes: Sequence[str] = ()) -> Analysis:
-    """The analysis of a checked ensemble."""
+    """The analysis of a checked ensemble, with these notes before the experts' own."""
+    notes = list(dict.fromkeys([*notes, *ensemble.experts.notes]))
     instances = _instances(ensemble)
     experts = _experts(ensemble)
     best = int(np.nanargmin(experts["loss"].to_numpy()))

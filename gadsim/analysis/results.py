@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from gadsim.reports.report import Displayed, short
+from gadsim.reports.parts import Report, Section, Table, short
+from gadsim.reports.result import Reported
 
 _MOST_LISTED = 10
 _CLEAR = 2  # standard errors
@@ -26,7 +27,7 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Displayed):
+class Analysis(Reported):
     """Where an ensemble's loss comes from.
 
     Attributes
@@ -61,7 +62,7 @@ class Analysis(Displayed):
         """Whether the ensemble's mean loss is below that of its best expert."""
         return bool(self.summary["gain_over_best"] > 0)
 
-    def plot(self, ax: Any = None, *, fig: Any = None) -> Any:
+    def plot(self, ax: Any = None, *, fig: Any = None, **look: Any) -> Any:
         """Draw the decomposition, each expert's loss against its share, and who disagrees.
 
         Parameters
@@ -99,19 +100,18 @@ class Analysis(Displayed):
         doubt = "" if abs(gain) > _CLEAR * error else ", which could be chance"
         return f"{text}, by {short(abs(gain))} (standard error {short(error)}){doubt}."
 
-    def _parts(self) -> list[str | pd.DataFrame]:
+    def report(self) -> Report:
+        """What the result says of itself."""
         meanings = pd.Series(_MEANINGS, name="")
         summary = pd.concat([self.summary.rename("value"), self.standard_errors, meanings], axis=1)
         shown = [name for name in _MEANINGS if name in self.summary]
-        experts: list[str | pd.DataFrame] = [self.experts]
-        if len(self.experts) > _MOST_LISTED:
-            most_missed = self.experts.sort_values("drop_change", ascending=False)
-            experts = ["The experts that would be missed most:", most_missed[:_MOST_LISTED]]
-        return [self._heading(), summary.loc[shown], self._verdict(), *experts, *self.notes]
+        experts = self.experts.sort_values("drop_change", ascending=False)
+        parts = [Table(summary.loc[shown]), Table(experts), *self.notes]
+        return Report(self._heading(), self._verdict(), [Section("Loss", parts)], self.warnings)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Displayed):
+class Selection(Reported):
     """Weights that minimise an ensemble's loss, and how they fare on rows they were not fitted to.
 
     Attributes
@@ -150,9 +150,11 @@ class Selection(Displayed):
         gain, error = self.comparison.loc[rival, ["cv_gain", "cv_gain_se"]]
         return bool(gain == float("inf") or gain > _CLEAR * error)
 
-    def _parts(self) -> list[str | pd.DataFrame]:
+    def report(self) -> Report:
+        """What the result says of itself."""
         chosen = self.weights[self.weights > 0].sort_values(ascending=False, kind="stable")
         heading = f"{len(chosen):,} of {len(self.weights):,} experts selected, {self.loss} loss"
         if len(chosen) > _MOST_LISTED:
             heading += f"; the {_MOST_LISTED} heaviest:"
-        return [heading, chosen.iloc[:_MOST_LISTED].to_frame(), self.comparison, self.verdict]
+        parts = [Table(chosen.to_frame(), most=_MOST_LISTED), Table(self.comparison)]
+        return Report(heading, self.verdict, [Section("Weights", parts)], self.warnings)

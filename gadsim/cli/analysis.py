@@ -5,24 +5,20 @@ from argparse import Namespace
 import pandas as pd
 
 from gadsim.analysis.explanation import analyze
-from gadsim.cli.predictions import report, start
+from gadsim.cli.predictions import Job
 
 
 def analyze_file(options: Namespace) -> None:
     """Run `analyze`."""
-    output, data, arguments = start(options)
-    result = analyze(**arguments, weights=options.weights)
-    details = {
-        "summary": result.summary,
-        "standard_errors": result.standard_errors,
-        "best_expert": result.best_expert,
-        "beats_best_expert": result.beats_best_expert,
-        "experts": result.experts,
+    job = Job(options)
+    del job.arguments["groups"]
+    result = analyze(**job.arguments, weights=options.weights)
+    fields = ("loss", "summary", "standard_errors", "best_expert", "beats_best_expert", "experts")
+    summary = pd.DataFrame({"value": result.summary, "standard_error": result.standard_errors})
+    tables = {
+        "summary": summary.reset_index(names="quantity"),
+        "experts": result.experts.reset_index(),
+        "instances": result.instances.reset_index(),
     }
-    report(options, data, result, details)
-    if output:
-        summary = pd.DataFrame({"value": result.summary, "standard_error": result.standard_errors})
-        output.table("summary", summary.reset_index(names="quantity"))
-        output.table("experts", result.experts.reset_index())
-        output.table("instances", result.instances.reset_index())
-        output.figure("analysis", result.plot())
+    details = {name: getattr(result, name) for name in fields}
+    job.finish(result, details, tables, {"analysis": result.plot})

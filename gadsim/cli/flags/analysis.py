@@ -1,5 +1,6 @@
 """The flags of `analyze`."""
 
+import argparse
 from typing import Any
 
 from gadsim.cli.flags.common import add_command, option
@@ -19,6 +20,7 @@ def add_commands(commands: Any) -> None:
         "scores.xlsx --target label --positive spam --experts 'tree_*' --out report",
     )
     add_prediction_file(analyze)
+    add_html(analyze)
     add_format(analyze)
     option(
         analyze,
@@ -29,3 +31,8 @@ def add_commands(commands: Any) -> None:
         type=scalar,
         metavar="X",
     )
+
+
+def add_html(parser: argparse.ArgumentParser) -> None:
+    """Add --html."""
+    option(parser, "--html", None, "write the report as one self-contained page", metavar="FILE")
