@@ -2,9 +2,11 @@
 
 Each quantity is an array with one lane per ensemble, so every loop over lanes becomes vector
 code. A block is loaded once and can then be evaluated at any number of shifts: expert k of lane i
-predicts ``shift + experts[k, i]``. `decompose` uses the shift 0, and `simulate` each μ.
+predicts ``shift + experts[k, i]``. `decompose` uses the shift 0, and `simulate` each μ. Lanes may
+differ in y only at the shift 0.
 """
 
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numba
@@ -13,7 +15,7 @@ from numba import types
 from numpy.lib.stride_tricks import as_strided
 
 from gadsim.arrays import Floats
-from gadsim.kernel.intrinsics import larger, smaller
+from gadsim.kernel.intrinsics import larger, overlay, smaller
 from gadsim.kernel.jit import inline, subroutine
 from gadsim.kernel.vector_math import exp, log1p
 
@@ -40,32 +42,41 @@ _LOADED = (
     "centre",  # with `correction`, the weighted mean to twice the working precision
     "correction",
     "variance",  # V
+    "others",  # Σ w·(f_k − y) over all experts but the last
 )
-_WORKING = (
+_FROM_CURVATURE = (
     "least_ambiguity",  # Taylor's bounds on wgt − true_loss
     "most_ambiguity",
     "most_curvature",  # M(y)
-    "base",  # exponents of the form base + slope·(expert − anchor)
-    "slope",
-    "anchor",
-    "at_low",  # exponentials at the extreme experts
-    "at_high",
-    "at_worst",
-    "small",
-    "product",
-    "wgt_ratio",
-    "best_ratio",
-    "spread",  # Σ w·l(f, f_k), in the loss's own units
-    "at_mean",  # l(f, f), likewise
-    "scale",  # the logarithm of a factor that is held back to avoid overflow
+    "half_range",  # (M(y) − m(y))/2
 )
+_SCRATCH_ROWS = 32
+_ROWS_PER_EXPERT = 3
+
+# The steps of a kernel besides true_loss. Leaving one out changes no bit of the other terms.
+WGT, TANGENT, BOUNDS, DIVERSITY = 1, 2, 4, 8
+_STEPS = {
+    "true_loss": 0,
+    "wgt": WGT | BOUNDS,
+    "diversity": DIVERSITY | BOUNDS,
+    "gad": WGT | DIVERSITY | BOUNDS,
+    "gb": TANGENT,
+    "bound": BOUNDS,
+    "tight_bound": DIVERSITY | BOUNDS,
+    "err_gad": WGT | DIVERSITY | BOUNDS,
+    "err_wgt": WGT | BOUNDS,
+    "err_gb": TANGENT,
+}
 
 # In one record every array lies at a fixed offset, so the compiler knows that none overlap.
 # `is_new` is set by `load`; a loss may clear it once it has done the work that no shift changes.
 BLOCK = np.dtype(
-    [(name, "f8", LANES) for name in TERMS + _LOADED + _WORKING] + [("is_new", "i8")], align=True
+    [(name, "f8", LANES) for name in TERMS + _LOADED + _FROM_CURVATURE]
+    + [("scratch", "f8", (_SCRATCH_ROWS, LANES)), ("is_new", "i8"), ("wanted", "i8")],
+    align=True,
 )
 Block: TypeAlias = Any
+Span: TypeAlias = tuple[float, float]
 
 BLOCK_TYPE = numba.from_dtype(BLOCK)
 EXPERTS_TYPE = types.float64[:, ::1]
@@ -73,6 +84,7 @@ WEIGHTS_TYPE = types.Array(types.float64, 1, "C", readonly=True)
 MATRIX_TYPE = types.Array(types.float64, 2, "A", readonly=True)
 
 # What a loss provides: kernel(block, experts, weights, shift, epsilon) fills in the ten terms.
+# Beyond its first K rows, `experts` has two more for each expert, for the kernel's own use.
 KERNEL_SIGNATURE = types.void(BLOCK_TYPE, EXPERTS_TYPE, WEIGHTS_TYPE, types.float64, types.float64)
 KERNEL_TYPE = types.FunctionType(KERNEL_SIGNATURE)
 
@@ -84,13 +96,35 @@ def allocate(n_experts: int) -> tuple[Block, Floats]:
         memory = np.zeros(n_bytes + 64, np.uint8)
         return memory[-memory.ctypes.data % 64 :][:n_bytes]
 
-    experts = aligned(8 * n_experts * LANES).view(np.float64).reshape(n_experts, LANES)
-    return aligned(BLOCK.itemsize).view(BLOCK)[0], experts
+    experts = aligned(8 * _ROWS_PER_EXPERT * n_experts * LANES).view(np.float64).reshape(-1, LANES)
+    block = aligned(BLOCK.itemsize).view(BLOCK)[0]
+    want(block, TERMS)
+    return block, experts
+
+
+def want(block: Block, terms: Iterable[str]) -> None:
+    """Let kernels skip the steps that these terms do not need. The others are then void."""
+    block["wanted"] = np.bitwise_or.reduce([0, *(_STEPS[term] for term in terms)])
+
+
+def scratch_rows(*names: str, numbers: Iterable[str] = ()) -> Callable[[Block], Any]:
+    """A compiled function that gives a block's scratch memory as a record with these rows.
+
+    Each kernel names its own. They, and any single `numbers`, keep their values between shifts.
+    """
+    layout = np.dtype(
+        [(name, "f8", LANES) for name in names] + [(name, "f8") for name in numbers], align=True
+    )
+    assert layout.itemsize <= BLOCK["scratch"].itemsize
+    return overlay(layout, "scratch")
 
 
 @subroutine
 def load(block: Block, experts: Floats, weights: Floats, predictions: Floats, start: int) -> None:
-    """Take in the rows of `predictions` from `start`; the last row fills any spare lanes."""
+    """Take in the rows of `predictions` from `start`, once the block has their y.
+
+    The last row fills any spare lanes.
+    """
     final_row = len(predictions) - 1
     for k in range(len(weights)):
         for i in range(LANES):
@@ -99,7 +133,7 @@ def load(block: Block, experts: Floats, weights: Floats, predictions: Floats, st
 
     for i in range(LANES):
         block.lowest[i], block.highest[i] = np.inf, -np.inf
-        block.centre[i] = block.correction[i] = block.variance[i] = 0.0
+        block.centre[i] = block.correction[i] = block.variance[i] = block.others[i] = 0.0
     for k in range(len(weights)):
         weight = weights[k]
         for i in range(LANES):
@@ -119,6 +153,10 @@ def load(block: Block, experts: Floats, weights: Floats, predictions: Floats, st
         for i in range(LANES):
             deviation = from_mean(block, i, experts[k, i])
             block.variance[i] += weight * deviation * deviation
+    for k in range(len(weights) - 1):
+        weight = weights[k]
+        for i in range(LANES):
+            block.others[i] += weight * (experts[k, i] - block.y[i])
     block.is_new = 1
 
 
@@ -163,45 +201,60 @@ def mean(block: Block, i: int, shift: float) -> float:
 
 
 @inline
+def last_step(block: Block, i: int, shift: float, weight: float) -> tuple[float, float]:
+    """Gradient boosting's step s = w_K·f_K in lane i, and the residual f − s − y before it.
+
+    The residual comes from the other experts, as subtracting a huge step would lose its digits.
+    """
+    before = (block.others[i] + (1.0 - weight) * shift) - weight * block.y[i]
+    return weight * (shift + block.last[i]), before
+
+
+@inline
 def _times(curvature: float, square: float) -> float:
     """A product that stays 0 when the other factor has overflowed."""
     return 0.0 if curvature == 0.0 else curvature * square
 
 
 @inline
-def set_bounds(
-    block: Block,
-    i: int,
-    shift: float,
-    peak: float,
-    curvatures: tuple[float, float, float, float],
-) -> None:
+def set_bounds(block: Block, i: int, shift: float, among_experts: Span, with_label: Span) -> None:
     """Derive `bound`, M(y) and Taylor's bounds on the ambiguity in lane i.
 
-    `curvatures` holds l''(y, z) at the lowest expert, the highest expert, the label and the peak.
-    With a single peak, the extremes over any interval lie at its ends or at that peak.
+    The spans are the least and most l''(y, z) between the extreme experts, and over the paper's
+    interval B, which holds the label too.
     """
-    at_low, at_high, at_label, at_peak = curvatures
-    y, low, high = block.y[i], shift + block.lowest[i], shift + block.highest[i]
-
-    least, most = smaller(at_low, at_high), larger(at_low, at_high)
-    most = at_peak if (low <= peak) & (peak <= high) else most
+    least, most = among_experts
     block.least_ambiguity[i] = _times(0.5 * least, block.variance[i])
     block.most_ambiguity[i] = _times(0.5 * most, block.variance[i])
 
-    # The paper's interval B holds the label too.
-    least, most = smaller(least, at_label), larger(most, at_label)
-    most = at_peak if (smaller(low, y) <= peak) & (peak <= larger(high, y)) else most
-    residual = mean(block, i, shift - y)
-    block.most_curvature[i] = most
-    block.bound[i] = _times(0.5 * (most - least), residual * residual + block.variance[i])
+    least, most = with_label
+    residual = mean(block, i, shift - block.y[i])
+    block.most_curvature[i], block.half_range[i] = most, 0.5 * (most - least)
+    block.bound[i] = _times(block.half_range[i], residual * residual + block.variance[i])
 
 
 @inline
-def set_tangent(block: Block, i: int, tangent: float) -> None:
-    """Record the gradient-boosting approximation, which rounding must not lift over the loss."""
-    block.gb[i] = smaller(block.true_loss[i], tangent)
-    block.err_gb[i] = block.true_loss[i] - block.gb[i]
+def set_bounds_from_peak(
+    block: Block, i: int, shift: float, peak: float, curvatures: tuple[float, float, float, float]
+) -> None:
+    """The same for a curvature with a single peak, whose extremes lie there or at the ends.
+
+    `curvatures` holds l''(y, z) at the lowest expert, the highest expert, the label and the peak.
+    """
+    at_low, at_high, at_label, at_peak = curvatures
+    y, low, high = block.y[i], shift + block.lowest[i], shift + block.highest[i]
+    least = smaller(at_low, at_high)
+    most = at_peak if (low <= peak) & (peak <= high) else larger(at_low, at_high)
+    holds_peak = (smaller(low, y) <= peak) & (peak <= larger(high, y))
+    with_label = smaller(least, at_label), at_peak if holds_peak else larger(most, at_label)
+    set_bounds(block, i, shift, (least, most), with_label)
+
+
+@inline
+def set_tangent(block: Block, i: int, tangent: float, is_convex: bool = True) -> None:
+    """Record `gb`. Rounding must not lift a convex loss's tangent over the loss."""
+    block.gb[i] = smaller(block.true_loss[i], tangent) if is_convex else tangent
+    block.err_gb[i] = abs(block.true_loss[i] - block.gb[i])
 
 
 @inline
@@ -213,6 +266,8 @@ def _difference(a: float, b: float) -> float:
 @subroutine
 def finish(block: Block) -> None:
     """Derive the remaining terms from true_loss, wgt, diversity and the bounds."""
+    if not block.wanted & (WGT | DIVERSITY):
+        return
     for i in range(LANES):
         true_loss, diversity = block.true_loss[i], block.diversity[i]
         least, most = block.least_ambiguity[i], block.most_ambiguity[i]
@@ -222,5 +277,5 @@ def finish(block: Block) -> None:
         block.wgt[i] = true_loss + ambiguity
         block.gad[i] = true_loss + excess
         block.err_gad[i] = abs(excess)
-        block.err_wgt[i] = ambiguity
+        block.err_wgt[i] = abs(ambiguity)
         block.tight_bound[i] = larger(_difference(most, diversity), _difference(diversity, least))

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, cast
 
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
@@ -111,6 +113,21 @@ def _comparison(operator: str) -> Callable[[Any, int, float], int]:
         return _INTEGER(values, _INTEGER, _FLOAT), emit
 
     return cast("Callable[[Any, int, float], int]", intrinsic(compare))
+
+
+def overlay(layout: np.dtype[Any], field: str) -> Callable[[Any], Any]:
+    """A compiled function that sees the memory of a record's field as a record of this layout."""
+    inner = numba.from_dtype(layout)
+
+    def view(context: Any, record: Any) -> Any:
+        def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+            start = builder.bitcast(arguments[0], ir.IntType(8).as_pointer())
+            start = builder.gep(start, [_WORD(record.offset(field))], inbounds=True)
+            return builder.bitcast(start, context.get_value_type(inner))
+
+        return inner(record), emit
+
+    return cast("Callable[[Any], Any]", intrinsic(view))
 
 
 def _polynomial(context: Any, x: Any, coefficients: Any) -> Any:

@@ -57,9 +57,9 @@ def _evaluate_rows(
     results = terms_of(block)
     for start in range(0, len(y), LANES):
         n_lanes = min(LANES, len(y) - start)
-        load(block, experts, weights, predictions, start)
         for i in range(LANES):
             block.y[i] = y[start + min(i, n_lanes - 1)]
+        load(block, experts, weights, predictions, start)
         kernel(block, experts, weights, 0.0, epsilon)
         for term in range(len(terms)):
             for i in range(n_lanes):

@@ -1,4 +1,9 @@
-"""What the margin losses share: a diversity that keeps its digits when the bracket cancels.
+"""What the margin losses share: exponentials that factor, and a diversity that keeps its digits.
+
+Along a sweep, an exponent that is linear in a prediction is the sum of a part that is fixed for
+the block and a part that all lanes share, so its exponential costs one product. A factor that is
+out of range is NaN, and a lane whose product is NaN takes the exponential itself. The choice thus
+depends on that lane and the shift alone.
 
 The bracket Σ w·l(f, f_k) − l(f, f) and its divisor M(f) both vanish like f² at the decision
 boundary, and the bracket also cancels for nearly identical experts. The vector code notices, and
@@ -8,15 +13,50 @@ redoes such lanes here as a sum of positive terms, one Taylor remainder for each
 import math
 
 from gadsim.arrays import Floats
-from gadsim.kernel.block import Block, from_mean
+from gadsim.kernel.block import LANES, Block, from_mean
 from gadsim.kernel.intrinsics import larger
 from gadsim.kernel.jit import inline, subroutine
+from gadsim.kernel.vector_math import exp
 
 # Below this, softplus(t) is exp(t) to the last bit, so a ratio is the same for any lower t.
 TAIL = -40.0
 _LEAST_SHARE = 2.0**-14  # of the subtracted amount; a bracket this large has ten good digits
 _SERIES_REACH = 0.02
 _EXPM1_REACH = 30.0
+_FACTOR_REACH = 700.0  # up to here an exponential and its reciprocal are both normal numbers
+
+
+@inline
+def factor(exponent: float) -> float:
+    """One factor of an exponential, or NaN if it is out of range."""
+    return exp(exponent) if abs(exponent) <= _FACTOR_REACH else math.nan
+
+
+@inline
+def shared_factor(exponent: float, shift: float) -> float:
+    """The factor that all lanes share. At the shift 0 they may differ in y, and there is none."""
+    return factor(exponent) if shift else math.nan
+
+
+@inline
+def farthest(block: Block) -> float:
+    """The size of the block's largest expert, which no point that is factored exceeds."""
+    size = 0.0
+    for i in range(LANES):
+        size = larger(size, larger(-block.lowest[i], block.highest[i]))
+    return size
+
+
+@inline
+def are_all_factored(shift: float, largest_exponent: float) -> bool:
+    """Whether no factor of the block can be NaN, with room for rounding."""
+    return shift != 0.0 and largest_exponent < _FACTOR_REACH - 1.0
+
+
+@inline
+def factored(product: float, exponent: float, is_careful: bool) -> float:
+    """exp(exponent), from the product of its factors. `is_careful` allows for a NaN there."""
+    return exp(exponent) if is_careful and math.isnan(product) else product
 
 
 @inline
@@ -26,17 +66,22 @@ def has_cancelled(bracket: float, subtracted: float, divisor: float) -> bool:
 
 
 @subroutine
-def softplus_remainder(block: Block, experts: Floats, weights: Floats, i: int) -> float:
-    """The bracket of softplus over slope² in lane i, whose exponent at f is not positive."""
-    base, slope, anchor = block.base[i], block.slope[i], block.anchor[i]
-    odds = math.exp(base - slope * from_mean(block, i, anchor))
+def softplus_remainder(
+    block: Block, experts: Floats, weights: Floats, i: int, line: tuple[float, float, float]
+) -> float:
+    """The bracket of softplus(base + rate·(expert − anchor)) over rate², in lane i.
+
+    `line` holds the base, the rate and the anchor. The exponent at f must not be positive.
+    """
+    base, rate, anchor = line
+    odds = math.exp(base - rate * from_mean(block, i, anchor))
     p = odds / (1.0 + odds)
     q, skew = p * (1.0 - p), 1.0 - 2.0 * p
 
     total = 0.0
     for k in range(len(weights)):
         deviation = from_mean(block, i, experts[k, i])
-        delta = slope * deviation
+        delta = rate * deviation
         if abs(delta) < _SERIES_REACH:
             series = skew * (1 - 12 * q) / 120 + delta * (1 - 30 * q + 120 * q * q) / 720
             series = 1 / 2 + delta * (skew / 6 + delta * ((1 - 6 * q) / 24 + delta * series))
@@ -45,7 +90,7 @@ def softplus_remainder(block: Block, experts: Floats, weights: Floats, i: int) -
         if abs(delta) < _EXPM1_REACH:
             rise = math.log1p(p * math.expm1(delta))
         else:
-            t = base + slope * (experts[k, i] - anchor)
+            t = base + rate * (experts[k, i] - anchor)
             rise = larger(0.0, t) + math.log1p(math.exp(-abs(t))) - math.log1p(odds)
-        total += weights[k] * (rise - p * delta) / slope / slope
+        total += weights[k] * (rise - p * delta) / rate / rate
     return total

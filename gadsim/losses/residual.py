@@ -1,7 +1,21 @@
 """Convex losses of the residual z − y alone, whose curvature peaks at z = y."""
 
 from gadsim.arrays import Floats
-from gadsim.kernel.block import LANES, Block, finish, from_mean, mean, set_bounds, set_tangent
+from gadsim.kernel.block import (
+    BOUNDS,
+    DIVERSITY,
+    LANES,
+    TANGENT,
+    WGT,
+    Block,
+    finish,
+    from_mean,
+    last_step,
+    mean,
+    set_bounds_from_peak,
+    set_tangent,
+)
+from gadsim.kernel.jit import subroutine
 from gadsim.losses.scalar import Formula, Formulas, Kernel, ScalarLoss
 
 
@@ -20,37 +34,56 @@ class ResidualLoss(ScalarLoss):
 
 
 def _kernel(value: Formula, slope: Formula, curvature: Formula, intercept: Formula) -> Kernel:
-    def kernel(block: Block, experts: Floats, weights: Floats, shift: float, eps: float) -> None:
-        # M(y) = M(f) and l(f, f) = 0, so the diversity is Σ w·l(f, f_k) at every shift.
-        if block.is_new:
-            block.is_new = 0
-            for i in range(LANES):
-                block.diversity[i] = 0.0
-            for k in range(len(weights)):
-                weight = weights[k]
-                for i in range(LANES):
-                    deviation = from_mean(block, i, experts[k, i])
-                    block.diversity[i] += weight * value(0.0, deviation, eps)
-
+    @subroutine
+    def set_true_loss(block: Block, shift: float, eps: float) -> None:
         for i in range(LANES):
             block.true_loss[i] = value(0.0, mean(block, i, shift - block.y[i]), eps)
+
+    @subroutine
+    def set_wgt(block: Block, experts: Floats, weights: Floats, shift: float, eps: float) -> None:
+        for i in range(LANES):
             block.wgt[i] = 0.0
         for k in range(len(weights)):
             weight = weights[k]
             for i in range(LANES):
                 block.wgt[i] += weight * value(block.y[i] - shift, experts[k, i], eps)
 
-        last_weight = weights[-1]
+    @subroutine
+    def set_gb(block: Block, last_weight: float, shift: float, eps: float) -> None:
         for i in range(LANES):
             residual = mean(block, i, shift - block.y[i])
-            before = residual - last_weight * (shift + block.last[i])
+            _, before = last_step(block, i, shift, last_weight)
             set_tangent(block, i, intercept(0.0, before, eps) + residual * slope(0.0, before, eps))
 
+    @subroutine
+    def set_curvatures(block: Block, shift: float, eps: float) -> None:
         at_label = curvature(0.0, 0.0, eps)
         for i in range(LANES):
             at_low = curvature(block.y[i] - shift, block.lowest[i], eps)
             at_high = curvature(block.y[i] - shift, block.highest[i], eps)
-            set_bounds(block, i, shift, block.y[i], (at_low, at_high, at_label, at_label))
+            set_bounds_from_peak(block, i, shift, block.y[i], (at_low, at_high, at_label, at_label))
+
+    @subroutine
+    def set_diversity(block: Block, experts: Floats, weights: Floats, eps: float) -> None:
+        """M(y) = M(f) and l(f, f) = 0, so it is Σ w·l(f, f_k) at every shift."""
+        for i in range(LANES):
+            block.diversity[i] = 0.0
+        for k in range(len(weights)):
+            weight = weights[k]
+            for i in range(LANES):
+                block.diversity[i] += weight * value(0.0, from_mean(block, i, experts[k, i]), eps)
+
+    def kernel(block: Block, experts: Floats, weights: Floats, shift: float, eps: float) -> None:
+        set_true_loss(block, shift, eps)
+        if block.wanted & WGT:
+            set_wgt(block, experts, weights, shift, eps)
+        if block.wanted & TANGENT:
+            set_gb(block, weights[-1], shift, eps)
+        if block.wanted & BOUNDS:
+            set_curvatures(block, shift, eps)
+        if block.wanted & DIVERSITY and block.is_new:
+            block.is_new = 0
+            set_diversity(block, experts, weights, eps)
         finish(block)
 
     return kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gadsim.arrays import Array, Floats
-from gadsim.kernel.block import LANES, Block, finish, mean
+from gadsim.kernel.block import LANES, Block, last_step, mean
 from gadsim.kernel.intrinsics import smaller
 from gadsim.kernel.jit import inline
 from gadsim.losses.centroids import Averager, Terms, from_members
@@ -33,17 +33,20 @@ def _squared_kernel(
     block: Block, experts: Floats, weights: Floats, shift: float, epsilon: float
 ) -> None:
     """Constant curvature makes Taylor's expansions exact, so no expert is visited again."""
+    if block.is_new:
+        block.is_new = 0
+        for i in range(LANES):
+            block.diversity[i] = block.err_wgt[i] = block.variance[i]
+            block.bound[i] = block.tight_bound[i] = block.half_range[i] = block.err_gad[i] = 0.0
+
     last_weight = weights[-1]
     for i in range(LANES):
-        residual, step = mean(block, i, shift - block.y[i]), last_weight * (shift + block.last[i])
-        block.true_loss[i] = squared_value(0.0, residual, epsilon)
-        block.diversity[i] = block.variance[i]
+        residual = mean(block, i, shift - block.y[i])
+        step, before = last_step(block, i, shift, last_weight)
+        block.true_loss[i] = block.gad[i] = squared_value(0.0, residual, epsilon)
         block.wgt[i] = block.true_loss[i] + block.variance[i]
-        block.gb[i] = smaller(block.true_loss[i], (residual - step) * (residual + step))
+        block.gb[i] = smaller(block.true_loss[i], before * (residual + step))
         block.err_gb[i] = step * step
-        block.least_ambiguity[i] = block.most_ambiguity[i] = block.variance[i]
-        block.bound[i] = 0.0
-    finish(block)
 
 
 @inline
