@@ -6,6 +6,7 @@ from typing import Literal, overload
 from gadsim.checks import listed, one_of
 from gadsim.losses.base import BaseLoss, Kind
 from gadsim.losses.exponential import EXPONENTIAL
+from gadsim.losses.huber import HUBER
 from gadsim.losses.likelihood import CROSS_ENTROPY, POISSON, SOFTMAX_CROSS_ENTROPY
 from gadsim.losses.piecewise import ABSOLUTE, PINBALL
 from gadsim.losses.scalar import ScalarLoss
@@ -22,6 +23,7 @@ CATALOGUE: tuple[BaseLoss, ...] = (
     LOGISTIC,
     EXPONENTIAL,
     HINGE,
+    HUBER,
     BRIER,
     CROSS_ENTROPY,
     SOFTMAX_CROSS_ENTROPY,
