@@ -47,8 +47,7 @@ def replicated_reach(excess: Floats) -> Floats:
     """
     n_units = excess.shape[-1]
     variance = (excess * excess).sum(axis=-1) * n_units / (n_units - 1) + 1 / 12
-    all_one_way = np.abs(excess).sum(axis=-1) + 1 / 2
-    reach: Floats = np.minimum(_student(n_units) * np.sqrt(variance), (1 - 2 * _TAIL) * all_one_way)
+    reach: Floats = _student(n_units) * np.sqrt(variance)
     return reach
 
 
@@ -81,7 +80,9 @@ def event_interval(share: Floats, n: Array | int) -> tuple[Floats, Floats]:
     def lower(share: Floats) -> Floats:
         pull = _Z * _Z / n
         root = np.sqrt(pull * (share * (1 - share) + pull / 4))
-        end: Floats = share * share / (share + pull / 2 + root)  # in this form 0 stays exactly 0
-        return end
+        end = share * share / (share + pull / 2 + root)  # in this form 0 stays exactly 0
+        # For one to three events that is too high, and Poisson's one-sided limit replaces it.
+        count = share * n
+        return np.where(count < 3.5, np.fmin(end, special.gammaincinv(count, 2 * _TAIL) / n), end)
 
     return lower(share), 1 - lower(1 - share)

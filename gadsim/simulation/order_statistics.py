@@ -57,7 +57,7 @@ class ReplicatedQuantile:
 
     def read(self, tally: Tally, brackets: Brackets) -> tuple[Floats, Array]:
         """Each stream's lower end, quantile and upper end, and whether its bracket missed any."""
-        n_under = round(self.level * self.n)
+        n_under = min(max(round(self.level * self.n), 1), self.n - 1)
         gap, missed = _interpolate(tally, brackets, np.array([[n_under - 1, n_under]]), self.n)
         # The two counts differ only among ties, where the nearer edge of the tie is what matters.
         limits = gap[:, 0], np.nextafter(gap[:, 1], -np.inf)

@@ -3,6 +3,10 @@
 SciPy supplies the sequence. Its engines can reach a point only by stepping through all before it,
 so the scrambling, a random triangular matrix and a random shift as in SciPy, is applied here to
 the sequence's direction numbers, from which a task can start anywhere.
+
+Each replicate is then rotated by a random amount, modulo 1. Without that, the median of a term that
+follows one coordinate would lie on an edge of the strata in every replicate, where their
+disagreement misjudges the error: such intervals covered from 90% to over 99% of the time.
 """
 
 import threading
@@ -34,13 +38,13 @@ class Sobol:
         with _lock:  # SciPy loads its tables on first use
             directions = _directions(n_dimensions, n_points.bit_length())
         # Drawn digit by digit, so that asking for more points does not change the first ones.
-        noise = random.integers(2**DIGITS, size=(1 + len(directions), n_dimensions, REPLICATES))
-        self._shifts, self._directions = noise[0], np.zeros_like(noise[1:])
-        _scramble(directions, noise[1:], self._directions)
+        noise = random.integers(2**DIGITS, size=(2 + len(directions), n_dimensions, REPLICATES))
+        self._shifts, self._directions = noise[:2], np.zeros_like(noise[2:])
+        _scramble(directions, noise[2:], self._directions)
 
     def points(self, first: int, end: int) -> Integers:
         """Points `first` to `end`, of shape (dimensions, points × replicates)."""
-        result = np.empty((len(self._shifts), (end - first) * REPLICATES), np.int64)
+        result = np.empty((self._shifts.shape[1], (end - first) * REPLICATES), np.int64)
         _fill(self._directions, self._shifts, first, result)
         return result
 
@@ -69,18 +73,21 @@ def _scramble(directions: Integers, noise: Integers, scrambled: Integers) -> Non
                     scrambled[bit, dimension, replicate] ^= digit | below
 
 
-@compiled(types.void(types.int64[:, :, ::1], types.int64[:, ::1], types.int64, types.int64[:, ::1]))
+@compiled(
+    types.void(types.int64[:, :, ::1], types.int64[:, :, ::1], types.int64, types.int64[:, ::1])
+)
 def _fill(directions: Integers, shifts: Integers, first: int, result: Integers) -> None:
     """In Gray-code order, each point differs from the last by one direction number."""
     state = np.empty(REPLICATES, np.int64)
-    for dimension in range(len(shifts)):
+    for dimension in range(len(result)):
         for replicate in range(REPLICATES):
-            state[replicate] = shifts[dimension, replicate]
+            state[replicate] = shifts[0, dimension, replicate]
         for bit in range(len(directions)):
             for replicate in range(REPLICATES if (first ^ (first >> 1)) >> bit & 1 else 0):
                 state[replicate] ^= directions[bit, dimension, replicate]
         for point in range(result.shape[1] // REPLICATES):
             step = lowest_bit(first + point + 1)
             for replicate in range(REPLICATES):
-                result[dimension, np.uint64(point * REPLICATES + replicate)] = state[replicate]
+                rotated = (state[replicate] + shifts[1, dimension, replicate]) & (2**DIGITS - 1)
+                result[dimension, np.uint64(point * REPLICATES + replicate)] = rotated
                 state[replicate] ^= directions[step, dimension, replicate]
