@@ -21,7 +21,7 @@ _LONGEST_VALUE = 32
 _LONGEST_NAME = 180
 
 
-def find_loss(text: str) -> Any:
+def load_loss(text: str) -> Any:
     """A built-in loss's name as it is, or the `Loss` that MODULE:NAME refers to."""
     if ":" not in text:
         return text
@@ -40,6 +40,9 @@ def find_loss(text: str) -> Any:
     if not isinstance(loss, Loss):
         raise TypeError(f"loss {text!r} must be a gadsim.Loss, got {type(loss).__name__}")
     return loss
+
+
+find_loss = load_loss
 
 
 def cluster(options: Namespace) -> AbstractContextManager[None]:
@@ -81,6 +84,9 @@ class Output:
         matplotlib.use("agg")
         #: The flags' values, as keyword arguments for any function that draws.
         self.look = {name: getattr(options, name) for name in LOOK if name in options}
+        self.x, self.map_y = (getattr(options, name, None) for name in ("x", "map_y"))
+        if self.x and self.x == self.map_y:
+            raise ValueError(f"--x and --map-y must be different settings, got {self.x} for both")
         if any(value != LOOK[name] for name, value in self.look.items()):
             from gadsim.plots.look import Look
 

@@ -1,7 +1,8 @@
 """Where a plot is drawn: on the caller's axes, in the caller's figure, or in a new figure."""
 
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +11,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
-from matplotlib.layout_engine import TightLayoutEngine
 
 from gadsim.plots import fitting
 from gadsim.plots.look import Look
 
 _MARGIN = 0.5  # inches that a row of panels needs beside it, for the y axis
-_LEAST_WIDTH = 4.8
+_LEAST_WIDTH, _BAR_HEIGHT = 4.8, 0.6
 
 
 @dataclass(frozen=True)
@@ -81,38 +81,45 @@ class Canvas:
         Each panel's axes, from the top down.
     axes : list of Axes
         The same in one list.
-    columns : int or None
-        The panels in a row, unless the axes are the caller's.
     """
 
     def __init__(self, look: Look, grid: Grid, ax: Any, fig: Any):
         self._look, self._given_axes, self._is_new = look, ax, ax is None and fig is None
-        self.columns: int | None = None
+        self._bars: list[Axes] = []
         if ax is not None:
             self.stacks = _callers_stacks(ax, grid)
             self._figure: Any = self.stacks[0][0].figure
         else:
             if fig is None:
                 width = look.width or grid.natural_width()
-                fig = plt.figure(figsize=(width, grid.height(width)), dpi=look.dpi)
-                rows, self.columns = grid.shape(width)
+                size, shape = (width, grid.height(width)), grid.shape(width)
+                fig = plt.figure(figsize=size, dpi=look.dpi, layout="constrained")
             else:
-                rows, self.columns = grid.shape(*_inches(fig))
-            # A tight layout would leave no room for the legend.
-            if self._is_new or isinstance(fig.figure.get_layout_engine(), TightLayoutEngine):
-                fig.figure.set_layout_engine("constrained")
-            self._figure, self.stacks = fig, _new_stacks(fig, grid, rows, self.columns)
+                shape = grid.shape(*_inches(fig))
+            self._figure, self.stacks = fig, _new_stacks(fig, grid, *shape)
         self.axes: list[Axes] = [one for stack in self.stacks for one in stack]
 
-    def label_outer(self, *, y: bool = True) -> None:
-        """Label the x axes only at the foot of each column, and the y axes only at the left."""
-        for position, stack in enumerate(self.stacks if self.columns else ()):
-            assert self.columns
-            if position + self.columns < len(self.stacks):
-                stack[-1].set_xlabel("")
-            for ax in stack if y and position % self.columns else ():
+    def label_outer(self) -> None:
+        """Leave out the labels that a neighbour below or to the left would repeat."""
+        x_labels = {ax: ax.get_xlabel() for ax in self.axes}
+        y_scales = {ax: _y_scale(ax) for ax in self.axes}
+        for ax, other in itertools.permutations(self.axes, 2):
+            if _follows(other, ax, down=True) and x_labels[ax] == x_labels[other]:
+                ax.set_xlabel("")
+            if _follows(ax, other, down=False) and y_scales[ax] == y_scales[other]:
                 ax.set_ylabel("")
                 ax.tick_params(axis="y", which="both", labelleft=False)
+
+    def colour_bar(self, mesh: Any, label: str, ticks: Mapping[Any, str], *, extend: bool) -> None:
+        """One bar below all the panels."""
+        if self._is_new:
+            self._figure.set_figheight(self._figure.get_figheight() + _BAR_HEIGHT)
+        fitting.allow_outside(self._figure)
+        ends = "both" if extend else "neither"
+        bar = self._figure.colorbar(mesh, ax=self.axes, location="bottom", aspect=40, extend=ends)
+        bar.set_ticks(list(ticks), labels=list(ticks.values()))
+        bar.set_label(label)
+        self._bars.append(bar.ax)
 
     def finish(self, title: str = "", legend: Sequence[Any] = ()) -> Any:
         """Add the title and a legend below, make all text fit, and return what was drawn on."""
@@ -124,6 +131,8 @@ class Canvas:
         # Several axes that fill the caller's figure share its title and its legend.
         is_whole = is_ours or (len(self.axes) > 1 and fitting.fills(figure, self.axes))
         added: list[Any] = []
+        if is_whole:
+            fitting.allow_outside(figure)
         if title and is_whole:
             added.append(fitting.fit_text(figure.suptitle(title), 0.97 * figure.bbox.width))
         elif title:
@@ -131,11 +140,13 @@ class Canvas:
         if legend and is_whole:
             added.append(fitting.figure_legend(figure, legend))
         elif legend:
-            fitting.legend_below(self.stacks[-1][-1], legend)
+            fitting.legend_below((self.axes + self._bars)[-1], legend)
         if self._is_new:
             extra = sum(artist.get_window_extent().height for artist in added) / figure.dpi
             figure.set_figheight(round(figure.get_figheight() + extra + 0.1 * len(added), 2))
-        fitting.fit(figure, self.axes, rearrange=is_whole and bool(added))
+        if is_ours:
+            figure.align_ylabels(self.axes)
+        fitting.fit(figure, self.axes + self._bars, rearrange=bool(added))
         return figure if is_ours else self._given_axes
 
 
@@ -153,6 +164,21 @@ def drawing(look: Look, grid: Grid, ax: Any = None, fig: Any = None) -> Iterator
         raise ValueError("width and dpi are for a new figure; set them on your own, with ax or fig")
     with look.applied((look.width or grid.natural_width()) if given is None else _inches(given)[0]):
         yield Canvas(look, grid, ax, fig)
+
+
+def _y_scale(ax: Axes) -> tuple[Any, ...]:
+    names = [] if ax.get_ylabel() else [label.get_text() for label in ax.get_yticklabels()]
+    return ax.get_ylabel(), ax.get_ylim(), ax.get_yscale(), names
+
+
+def _follows(ax: Axes, other: Axes, *, down: bool) -> bool:
+    """Whether these axes are right below the other in one grid, or else right beside it."""
+    one, two = ax.get_subplotspec(), other.get_subplotspec()
+    if not (one and two and one.get_gridspec() is two.get_gridspec()):
+        return False
+    if down:
+        return one.colspan == two.colspan and one.rowspan.start == two.rowspan.stop
+    return one.rowspan == two.rowspan and one.colspan.start == two.colspan.stop
 
 
 def _inches(figure: Any) -> tuple[float, float]:

@@ -1,102 +1,146 @@
-"""Splitting a simulation's table by setting, and naming the settings."""
+"""Reading a simulation's table: what varies in it, and what goes on an axis, a line or a panel."""
 
 import math
+import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from gadsim.checks import listed
-from gadsim.plots.style import literal
+from gadsim.checks import listed, one_of
+from gadsim.plots.settings import AXES, SETTINGS, describe
 
-SETTINGS = ["loss", "K", "sigma2", "epsilon", "rho", "distribution", "y", "weights"]
-_RUN = ["n_samples", "seed"]
 MAX_PANELS = 36
+_MOST_SHARING = 5
+# Along μ the curves all but coincide, so a few panels keep to one setting each, as in the paper.
+_MOST_APART = 6
 
-_SYMBOLS = {"K": "K", "sigma2": r"\sigma^2", "epsilon": r"\varepsilon", "rho": r"\rho", "y": "Y"}
-_LOSS_TITLES = {
-    "squared": "Squared error",
-    "abs-atan": "Smooth absolute error (atan)",
-    "abs-sqrt": "Smooth absolute error (sqrt)",
-    "logistic": "Logistic loss",
-    "exponential": "Exponential loss",
-    "hinge": "Smooth hinge loss",
-}
+_NEEDED = ("loss", *AXES, "quantity", "ci_low", "ci_high")
+_STATISTIC = re.compile(r"median|mean|q[\d.]+(e-\d+)?")
+_UNSAID = {"rho": 0, "distribution": "gaussian", "y": 1}
+_OF_THE_RUN = ("sampler", "seed", "n_samples")
 
 
-def checked_table(table: Any, quantities: Sequence[str]) -> pd.DataFrame:
-    """The rows of these quantities, from a table that `simulate` returned."""
+class Summaries(NamedTuple):
+    """A table from `simulate`, with its statistic in the column `value`, and the statistic's name.
+
+    Of the settings it keeps those that tell cells apart, which `n_samples` need not.
+    """
+
+    table: pd.DataFrame
+    statistic: str
+
+    @property
+    def quantities(self) -> set[str]:
+        """Those that the table has rows for."""
+        return set(self.table["quantity"].unique())
+
+    def rows_of(self, quantities: Sequence[str]) -> pd.DataFrame:
+        """The rows of these quantities, all of which must be there."""
+        if missing := [name for name in quantities if name not in self.quantities]:
+            raise ValueError(f"table must have rows for {listed(missing)}, got none")
+        return self.table[self.table["quantity"].isin(quantities)]
+
+
+def summaries(table: Any) -> Summaries:
+    """Check a table that `simulate` returned, or several joined, or one read back from a file."""
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"table must be a DataFrame from simulate, got {type(table).__name__}")
-    needed = [*SETTINGS, *_RUN, "mu", "quantity", "median", "ci_low", "ci_high"]
-    if missing := [column for column in needed if column not in table]:
+    found = [name for name in table if _STATISTIC.fullmatch(str(name)) and table[name].count()]
+    missing = [name for name in _NEEDED if name not in table]
+    if missing := missing + ["a median, mean or quantile"] * (not found and not table.empty):
         raise ValueError(f"table must have simulate's columns, got one without {listed(missing)}")
-    if missing := sorted(set(quantities) - set(table["quantity"].unique())):
-        raise ValueError(f"table must have rows for {listed(missing)}, got none")
-    rows = table[table["quantity"].isin(quantities)]
-    return rows.drop_duplicates([*SETTINGS, *_RUN, "mu", "quantity"])
+    if table.empty:
+        raise ValueError("table must have rows, got none")
+    if len(found) > 1:
+        raise ValueError(f"table must hold one statistic, got {listed(found)}; draw each by itself")
+    keys = [name for name in (*SETTINGS, "quantity") if name in table]
+    rows = table.drop_duplicates(keys).rename(columns={found[0]: "value"})
+    # With a tolerance each cell takes its own number of samples, which is then no setting.
+    if not rows.duplicated([name for name in keys if name != "n_samples"]).any():
+        rows = rows.drop(columns="n_samples", errors="ignore")
+    return Summaries(rows.reset_index(drop=True), found[0])
 
 
-def varying(table: pd.DataFrame) -> list[str]:
+def varying(table: pd.DataFrame, besides: Sequence[str | None] = ()) -> list[str]:
     """The settings that take more than one value."""
-    return [name for name in SETTINGS + _RUN if table[name].nunique(dropna=False) > 1]
+    names = (name for name in SETTINGS if name in table and name not in besides)
+    return [name for name in names if table[name].nunique(dropna=False) > 1]
 
 
-def facets(table: pd.DataFrame, by: Sequence[str] = (*SETTINGS, *_RUN)) -> list[pd.DataFrame]:
+def facets(table: pd.DataFrame, by: Sequence[str]) -> list[pd.DataFrame]:
     """The table's parts, in the order in which they appear."""
+    if not by:
+        return [table]
     numbers = table.groupby(list(by), dropna=False, sort=False).ngroup().to_numpy()
     return [part for _, part in table.groupby(numbers, sort=False)]
 
 
-def panels(table: pd.DataFrame, by: Sequence[str] = (*SETTINGS, *_RUN)) -> list[pd.DataFrame]:
+def count_facets(table: pd.DataFrame, by: Sequence[str]) -> int:
+    """How many parts there would be."""
+    return len(table[list(by)].drop_duplicates()) if by else 1
+
+
+def panels(table: pd.DataFrame, by: Sequence[str]) -> list[pd.DataFrame]:
     """The facets, if a figure can hold them."""
-    parts = facets(table, by)
-    if len(parts) > MAX_PANELS:
+    if (count := count_facets(table, by)) > MAX_PANELS:
         raise ValueError(
-            f"table must hold at most {MAX_PANELS} panels' worth of settings, got {len(parts)}; "
+            f"table must hold at most {MAX_PANELS} panels' worth of settings, got {count}; "
             "select some of its rows"
         )
-    return parts
+    return facets(table, by)
 
 
-def grid_shape(table: pd.DataFrame, n_panels: int) -> tuple[int, int]:
-    """Rows and columns for the panels; a row runs along the last setting that varies, if it can."""
-    along = [table[name].nunique() for name in varying(table)][-1:]
-    fits = n_panels > 3 and along and 2 <= along[0] <= 6 and n_panels <= 6 * along[0]
-    columns = along[0] if fits else min(n_panels, max(3, math.ceil(math.sqrt(n_panels))))
-    return math.ceil(n_panels / columns), columns
+def chosen_axis(table: pd.DataFrame, argument: str, name: Any, taken: str | None = None) -> str:
+    """The setting that was asked for, or else the one with the most values."""
+    if name is None:
+        free = (axis for axis in AXES if axis != taken and _can_be_axis(table, axis))
+        return max(free, key=lambda axis: table[axis].nunique())
+    if one_of(argument, name, AXES) == taken:
+        raise ValueError(f"x and y must be different settings, got {name!r} for both")
+    if not _can_be_axis(table, name):
+        raise ValueError(
+            f"{argument} must be a setting of these cells, got {name!r}, which is blank"
+        )
+    return str(name)
 
 
-def describe(table: pd.DataFrame, names: Sequence[str]) -> str:
-    """The first row's values of these settings, in words and symbols."""
-    row = table.iloc[0]
-    return ", ".join(_describe(name, row[name]) for name in names if not pd.isna(row[name]))
+def _can_be_axis(table: pd.DataFrame, name: str) -> bool:
+    is_set = table[name].notna()
+    return bool(is_set.any() if name == "epsilon" else is_set.all())
 
 
-def _describe(name: str, value: Any) -> str:
-    if name in _SYMBOLS:
-        return f"${_SYMBOLS[name]}$ = {value:.4g}".replace("= -", "= −")
-    match name:
-        case "loss":
-            return _LOSS_TITLES.get(value) or literal(value)
-        case "distribution":
-            return f"{literal(value).capitalize()} experts"
-        case "weights":
-            return f"$w$ = ({listed((f'{float(w):.2g}' for w in str(value).split()), most=5)})"
-        case "n_samples":
-            return f"{value:,} samples"
-    return f"{name} {value}"
+def spread_along(table: pd.DataFrame, *axes: str | None) -> pd.DataFrame:
+    """If ε is on an axis, the cells of a loss that has no ε hold for each of its values."""
+    is_blank = table["epsilon"].isna()
+    if "epsilon" not in axes or not is_blank.any():
+        return table
+    copies = [table[is_blank].assign(epsilon=one) for one in table["epsilon"].dropna().unique()]
+    return pd.concat([table[~is_blank], *copies]).sort_index(kind="stable")
+
+
+def shared_setting(table: pd.DataFrame, x: str, ax: Any = None) -> str | None:
+    """The setting whose few values go in one panel, unless the caller gave axes for each."""
+    others = varying(table, besides=[x])
+    apart = count_facets(table, others)
+    if (x == "mu" and apart <= _MOST_APART) or (ax is not None and np.size(ax) % apart == 0):
+        return None
+    counts = {name: table[name].nunique() for name in others if name not in ("loss", "y")}
+    few = [name for name, count in counts.items() if 2 <= count <= _MOST_SHARING]
+    return max(few, key=counts.__getitem__, default=None)
+
+
+def columns_for(table: pd.DataFrame, by: Sequence[str]) -> int:
+    """Panels in a row, which runs along the last of these settings if it can."""
+    count, along = count_facets(table, by), table[by[-1]].nunique() if by else 1
+    if count > 3 and 2 <= along <= 6 and count <= 6 * along:
+        return int(along)
+    return 2 if count == 4 else min(count, max(3, math.ceil(math.sqrt(count))))
 
 
 def heading(table: pd.DataFrame) -> str:
-    """What all panels share, leaving out what goes without saying."""
-    plain = {"rho": 0, "distribution": "gaussian", "y": 1}
-    shared = [
-        name
-        for name in SETTINGS
-        if name not in varying(table) and table[name].iloc[0] != plain.get(name)
-    ]
-    # Two lines if need be, so that the title fits over a single panel.
-    shared = [name for name in shared if table[name].notna().all()]
-    lines = (shared[:1], shared[1:]) if len(shared) > 4 else (shared,)
-    return "\n".join(describe(table, names) for names in lines)
+    """What all the cells share, leaving out what goes without saying."""
+    unsaid = (*varying(table), *_OF_THE_RUN)
+    shared = (name for name in SETTINGS if name in table and name not in unsaid)
+    return describe(table, [name for name in shared if table[name].iloc[0] != _UNSAID.get(name)])

@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,16 +21,28 @@ from matplotlib.transforms import ScaledTranslation
 
 # A line may break at a space, but not inside mathematics or beside an equals sign.
 _WORD = re.compile(r"(?:\\\$|\$[^$]*\$| = |\S)+")
+_HANGING = "legend-below"
 _MOST_PASSES = 5
 _SMALLEST_FONT = 5
 _TICK_GAP = 2  # points
 
 
 def fills(figure: Any, axes: Sequence[Axes]) -> bool:
-    """Whether these are all the figure's axes, and its layout can make room for a legend."""
-    others = (ax for ax in figure.axes if ax not in axes and ax.get_label() != "<colorbar>")
-    is_tight = isinstance(figure.figure.get_layout_engine(), TightLayoutEngine)
-    return not (is_tight or any(others)) and all(ax.get_subplotspec() for ax in axes)
+    """Whether these are all the figure's axes, and are in a grid that can be rearranged."""
+    others = (ax for ax in figure.axes if ax not in axes and not _is_bar(ax))
+    return not any(others) and all(ax.get_subplotspec() for ax in axes)
+
+
+def allow_outside(figure: Any) -> None:
+    """Trade a tight layout, which leaves no room for legends and colour bars, for one that does."""
+    root = figure.figure
+    is_tight = isinstance(root.get_layout_engine(), TightLayoutEngine)
+    if is_tight and not any(map(_is_bar, root.axes)):  # with one, Matplotlib refuses the trade
+        root.set_layout_engine("constrained")
+
+
+def _is_bar(ax: Axes) -> bool:
+    return ax.get_label() == "<colorbar>"
 
 
 def fit(figure: Any, axes: Sequence[Axes], *, rearrange: bool) -> None:
@@ -75,8 +88,8 @@ def _wrap(text: Text, room: float) -> float:
 def figure_legend(figure: Any, handles: Sequence[Any]) -> Legend:
     """A legend below all the panels."""
     return _widest_legend(
-        lambda n: figure.legend(handles=handles, loc="outside lower center", ncols=n),
-        len(handles),
+        partial(figure.legend, loc="outside lower center"),
+        handles,
         0.97 * figure.bbox.width,
     )
 
@@ -84,20 +97,28 @@ def figure_legend(figure: Any, handles: Sequence[Any]) -> Legend:
 def legend_below(ax: Axes, handles: Sequence[Any] | None = None) -> Legend:
     """A legend under one panel's x label; by default of all that the panel has labelled."""
     handles = handles or ax.get_legend_handles_labels()[0]
-    labels = ax.xaxis.get_tightbbox()
-    depth = (ax.bbox.y0 - labels.y0) / ax.figure.dpi if labels else 0
-    anchor = ax.transAxes + ScaledTranslation(0, -depth, ax.figure.dpi_scale_trans)
-    place: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": anchor}
-    return _widest_legend(
-        lambda n: ax.legend(handles=handles, loc="upper center", ncols=n, borderpad=0, **place),
-        len(handles),
+    legend = _widest_legend(
+        partial(ax.legend, loc="upper center", borderpad=0.3, borderaxespad=0.2),
+        handles,
         ax.bbox.width,
     )
+    _hang(legend, ax)
+    return legend
 
 
-def _widest_legend(make: Callable[[int], Legend], entries: int, room: float) -> Legend:
+def _hang(legend: Legend, ax: Axes) -> None:
+    labels = ax.xaxis.get_tightbbox()
+    depth = (ax.bbox.y0 - labels.y0) / ax.figure.dpi if labels else 0
+    below = ax.transAxes + ScaledTranslation(0, -depth, ax.figure.dpi_scale_trans)
+    legend.set_bbox_to_anchor((0.5, 0), below)
+    legend.set_gid(_HANGING)
+
+
+def _widest_legend(make: Callable[..., Legend], handles: Sequence[Any], room: float) -> Legend:
+    entries = len(handles)
     for columns in dict.fromkeys(math.ceil(entries / rows) for rows in range(1, entries + 1)):
-        legend = make(columns)
+        in_rows = [handle for first in range(columns) for handle in handles[first::columns]]
+        legend = make(handles=in_rows, ncols=columns)
         if columns == 1 or legend.get_window_extent().width <= room:
             break
         legend.remove()
@@ -113,7 +134,7 @@ def _arrange(root: Any, axes: Sequence[Axes], always: bool) -> None:
     engine = root.get_layout_engine()
     if engine and not isinstance(engine, PlaceHolderLayoutEngine):
         engine.execute(root)
-    elif all(ax.get_subplotspec() for ax in axes) and (always or _is_crowded(root, axes)):
+    elif axes[0].get_subplotspec() and (always or _is_crowded(root, axes)):
         ConstrainedLayoutEngine().execute(root)
 
 
@@ -130,25 +151,17 @@ def _fit_panel(ax: Axes) -> bool:
     """Whether anything had to change."""
     texts = {ax.title: ax.bbox.width, ax.xaxis.label: ax.bbox.width, ax.yaxis.label: ax.bbox.height}
     before = [text.get_text() for text in texts]
-    depth = _depth_of_labels(ax)
     for text, room in texts.items():
         fit_text(text, room + _overhang(ax, text))
     has_moved = [_part_ticks(ax.xaxis), _part_ticks(ax.yaxis)]
-    legend = ax.get_legend()
-    is_below = legend and legend.get_window_extent().y1 < ax.bbox.y0
-    if legend and is_below and depth != _depth_of_labels(ax):
-        legend_below(ax, legend.legend_handles)
+    if (legend := ax.get_legend()) and legend.get_gid() == _HANGING:
+        _hang(legend, ax)
     return any(has_moved) or before != [text.get_text() for text in texts]
 
 
 def _overhang(ax: Axes, text: Text) -> float:
     """The pixels by which a text may pass its panel's ends: the layout leaves that much between."""
     return float(0.06 * ax.figure.dpi * (1 + (text is ax.yaxis.label)))
-
-
-def _depth_of_labels(ax: Axes) -> int:
-    labels = ax.xaxis.get_tightbbox()
-    return round(ax.bbox.y0 - labels.y0) if labels else 0
 
 
 def _part_ticks(axis: Any) -> bool:
@@ -163,18 +176,21 @@ def _part_ticks(axis: Any) -> bool:
         return False  # slanted labels' boxes overlap where their letters do not
     gap = _TICK_GAP * axis.figure.dpi / 72 * (axis.axis_name == "x")
     boxes = [label.get_window_extent().padded(gap / 2) for _, label in ticks]
-    step = next(
-        step
-        for step in itertools.count(1)
-        if not any(one.overlaps(other) for one, other in itertools.pairwise(boxes[::step]))
-    )
+    places = [place for place, _ in ticks]
+    first = places.index(0) if 0 in places else 0  # the one to keep, whatever the step
+
+    def are_clear(step: int) -> bool:
+        kept = boxes[first % step :: step]
+        return not any(one.overlaps(other) for one, other in itertools.pairwise(kept))
+
+    step = next(filter(are_clear, itertools.count(1)))
     if step == 1:
         return False
     has_names = any(re.match(r"[^\W\d]", label.get_text()) for _, label in ticks)
     if axis.axis_name == "x" and has_names and not ticks[0][1].get_rotation():
         _part_names(axis, dict(ticks), axis.axes.bbox.width / len(ticks) - gap)
     else:
-        axis.set_major_locator(FixedLocator([place for place, _ in ticks[::step]]))
+        axis.set_major_locator(FixedLocator(places[first % step :: step]))
     return True
 
 

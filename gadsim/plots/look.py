@@ -20,7 +20,7 @@ Style: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
 _WIDTHS, _DPIS = (2, 50), (20, 1200)
 _SEABORN_STYLES = ("darkgrid", "whitegrid", "dark", "white", "ticks")
 _FONT_SETTING = re.compile(r"^(font|mathtext)\.|^text\.(usetex|latex)|(font|label|title)size$")
-_COLUMN_WIDTH = 5  # inches; anything narrower is set for one column of a journal
+_COLUMN_WIDTH = 4.5  # inches; anything narrower is set for one column of a journal
 
 # Sizes are relative, so that the user's font.size scales them all.
 _SIZES = {
@@ -44,6 +44,7 @@ _HOUSE = {
     "grid.color": "0.92",
     "grid.linewidth": 0.6,
     **{f"{axis}tick.{kind}.size": 0 for axis in "xy" for kind in ("major", "minor")},
+    **{f"{axis}tick.major.pad": 5 for axis in "xy"},
 }
 
 

@@ -8,7 +8,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
+from matplotlib.container import ErrorbarContainer
 from matplotlib.figure import FigureBase
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from gadsim.arrays import Array
 
@@ -19,6 +24,10 @@ ORANGE, PURPLE, SKY, GREY = "#E69F00", "#CC79A7", "#56B4E9", "#6E6E6E"
 GOLD, INDIGO, WINE, NAVY = "#997700", "#6655BB", "#882255", "#004477"
 _SERIES_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
 _SERIES_COLOURS = ("#30307A", "#2C7FB8", "#3FB0B8", "#8A9A2B", "#A6611A", "#8C8C8C")
+
+_MARKERS = "os^Dv"
+_BAND_ALPHA = 0.2
+INTERVAL = "95% interval"
 
 MU_LABEL = r"Expected prediction $\mu$"
 
@@ -72,6 +81,46 @@ def series(position: int) -> dict[str, Any]:
     """A colour and a line style for one of several like curves; no quantity has these."""
     position %= len(_SERIES_COLOURS)
     return {"color": _SERIES_COLOURS[position], "linestyle": _SERIES_DASHES[position]}
+
+
+def variant(colour: Any, position: int, count: int) -> dict[str, Any]:
+    """A quantity's colour, from light to full, and a marker, for one of a setting's values."""
+    strength = 0.45 + 0.55 * position / (count - 1)
+    ground = np.array(to_rgb(plt.rcParams["axes.facecolor"]))
+    shade = ground + strength * (to_rgb(colour) - ground)
+    return {"color": tuple(shade), "marker": _MARKERS[position]}
+
+
+def band(ax: Axes, x: Any, low: Any, high: Any, colour: Any) -> None:
+    """Shade an interval along a curve."""
+    ax.fill_between(x, low, high, color=colour, alpha=_BAND_ALPHA, linewidth=0)
+
+
+def band_key(meaning: str = INTERVAL) -> Patch:
+    """The legend's entry for the bands."""
+    return Patch(color=GREY, alpha=1.5 * _BAND_ALPHA, linewidth=0, label=percent(meaning))
+
+
+def bars_key(meaning: str = INTERVAL) -> ErrorbarContainer:
+    """The legend's entry for points with error bars."""
+    point, bar = Line2D([], [], color=GREY, marker="o", ls=""), LineCollection([], color=GREY)
+    return ErrorbarContainer((point, (), (bar,)), has_yerr=True, label=percent(meaning))
+
+
+def label_line(colour: str = GREY) -> dict[str, Any]:
+    """The arguments for the line that marks where μ is the true label."""
+    return {
+        "color": colour,
+        "linewidth": 0.8,
+        "linestyle": ":",
+        "zorder": 1.5,
+        "label": "True label",
+    }
+
+
+def percent(text: str) -> str:
+    """A text whose per cent signs LaTeX, if it sets the text, will not take for comments."""
+    return text.replace("%", r"\%") if plt.rcParams["text.usetex"] else text
 
 
 def literal(text: object) -> str:

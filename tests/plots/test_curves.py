@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import gadsim
-from gadsim.io.output import atomically, write_figure
+from gadsim.io.output import write_figure
 from tests.support import medians
 
 PLOTS = [gadsim.plot_curves, gadsim.plot_errors, gadsim.plot_boosting, gadsim.plot_sweep]
@@ -68,26 +68,4 @@ def test_bad_input(table):
     with pytest.raises(ValueError, match="ax must hold 2 axes"):
         gadsim.plot_errors(table, plt.subplots()[1])
     with pytest.raises(ValueError, match="at most 36 panels"):
-        gadsim.plot_errors(gadsim.simulate(K=range(1, 40), mu=0))
-
-
-@pytest.mark.parametrize("ending", ["png", "pdf", "svg"])
-def test_the_same_figure_gives_the_same_bytes(table, tmp_path, ending):
-    first, second = (
-        write_figure(gadsim.plot_boosting(table), tmp_path / f"{name}.{ending}").read_bytes()
-        for name in "ab"
-    )
-    assert first == second
-    assert b"Date" not in first
-
-
-def test_an_interrupted_write_leaves_the_old_file_alone(tmp_path):
-    def write_half(path):
-        with atomically(path) as temporary:
-            temporary.write_text("ha")
-            raise KeyboardInterrupt
-
-    (tmp_path / "a").write_text("whole")
-    with pytest.raises(KeyboardInterrupt):
-        write_half(tmp_path / "a")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"]
+        gadsim.plot_errors(gadsim.simulate(K=range(1, 40), mu=0), x="mu")

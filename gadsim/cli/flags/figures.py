@@ -1,11 +1,13 @@
 """The flags that say where figures go and how they look."""
 
 import argparse
+from typing import Any
 
 from gadsim.cli.flags.common import option
 from gadsim.cli.values import scalar
 
 LOOK = {"width": None, "dpi": 200, "title": True, "style": None}
+_AXES = ("mu", "sigma2", "epsilon", "K", "rho", "y")
 
 
 def add_output(parser: argparse.ArgumentParser, folder: str) -> None:
@@ -22,3 +24,12 @@ def add_format(parser: argparse.ArgumentParser) -> None:
     option(group, "--dpi", LOOK["dpi"], "dots an inch", type=scalar, metavar="N")
     group.add_argument("--no-title", dest="title", action="store_false", help="leave out the title")
     option(group, "--style", None, "a Matplotlib or seaborn style, or a file", metavar="NAME")
+
+
+def add_axes(parser: argparse.ArgumentParser, *, has_map: bool = False) -> None:
+    """Add the flags that put settings on a simulation's axes."""
+    group = parser.add_argument_group("the axes", f"Each takes one of {', '.join(_AXES)}.")
+    setting: dict[str, Any] = {"choices": _AXES, "metavar": "SETTING"}
+    option(group, "--x", None, "along the x axis (default: the one with most values)", **setting)
+    if has_map:
+        option(group, "--map-y", None, "along the map's y axis (default: the next)", **setting)

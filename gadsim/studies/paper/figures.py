@@ -1,9 +1,8 @@
 """The paper's Figures 1–10, and the three variants that its text calls for."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
-
-import pandas as pd
 
 from gadsim.plots.curves import BOOSTING, ERRORS, LOSSES, plot_boosting, plot_curves, plot_errors
 
@@ -11,14 +10,14 @@ from gadsim.plots.curves import BOOSTING, ERRORS, LOSSES, plot_boosting, plot_cu
 class Kind(NamedTuple):
     """A kind of figure: how it is drawn, and the quantities that it shows."""
 
-    plot: Callable[[pd.DataFrame], Any]
+    plot: Callable[..., Any]
     quantities: tuple[str, ...]
 
 
 KINDS = {
     "curves": Kind(plot_curves, (*LOSSES, "diversity")),
     "errors": Kind(plot_errors, ERRORS),
-    "errors-tight": Kind(lambda table: plot_errors(table, tight=True), (*ERRORS, "tight_bound")),
+    "errors-tight": Kind(partial(plot_errors, tight=True), (*ERRORS, "tight_bound")),
     "boosting": Kind(plot_boosting, BOOSTING),
 }
 
