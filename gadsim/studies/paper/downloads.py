@@ -3,7 +3,12 @@
 import hashlib
 import logging
 import os
+import socket
+import warnings
 import zipfile
+import zlib
+from http.client import HTTPException, IncompleteRead
+from json import JSONDecodeError
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +17,7 @@ from gadsim.checks import optional_module
 
 UCI = "https://archive.ics.uci.edu/static/public"
 PIMA = "pima-indians-diabetes.data"
+PATIENCE = 20.0  # seconds of silence from a server
 _PIMA_ON_OPENML = 37
 _PIMA_COUNTS = (768, 268)  # rows, and those with diabetes
 
@@ -67,6 +73,20 @@ def _member(archive: Path, name: str) -> bytes | None:
     return content if _is_intact(name, content) else None
 
 
+def _failure(what: str, error: BaseException) -> OSError:
+    """One line that names the first cause, which the libraries bury under several of their own."""
+    cause = error
+    while deeper := cause.__cause__ or cause.__context__:
+        cause = deeper
+    if isinstance(cause, TimeoutError):
+        reason = f"the server sent nothing for {PATIENCE:g} seconds"
+    elif isinstance(cause, IncompleteRead | EOFError | JSONDecodeError):
+        reason = "it was cut short"
+    else:
+        reason = getattr(cause, "strerror", None) or str(cause).partition("\n")[0]
+    return OSError(f"could not download {what} ({reason}); {_ADVICE}")
+
+
 def _from_uci(name: str) -> bytes:
     pooch, url = optional_module("pooch", "sklearn"), f"{UCI}/{_ARCHIVES[name]}"
     archive = _cache_folder() / url.rpartition("/")[2]
@@ -76,9 +96,10 @@ def _from_uci(name: str) -> bytes:
     logging.getLogger("gadsim").info("downloading %s", url)
     pooch.get_logger().setLevel("WARNING")
     try:
-        pooch.retrieve(url, None, archive.name, archive.parent)
+        downloader = pooch.HTTPDownloader(timeout=PATIENCE)
+        pooch.retrieve(url, None, archive.name, archive.parent, downloader=downloader)
     except OSError as error:
-        raise OSError(f"could not download {url} ({type(error).__name__}); {_ADVICE}") from error
+        raise _failure(url, error) from error
     if content := _member(archive, name):
         return content
     archive.unlink()
@@ -89,16 +110,21 @@ def _pima_from_openml() -> bytes:
     """UCI has withdrawn this one. scikit-learn checks OpenML's checksum, and keeps a cache."""
     from sklearn.datasets import fetch_openml
 
+    usual = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(PATIENCE)  # fetch_openml takes no timeout
     try:
-        frame = fetch_openml(
-            data_id=_PIMA_ON_OPENML,
-            data_home=_cache_folder(),
-            as_frame=True,
-            n_retries=1,
-            delay=0.2,
-        )
-    except (OSError, ValueError) as error:
-        raise OSError(f"could not download Pima from OpenML ({error}); {_ADVICE}") from error
+        with warnings.catch_warnings(action="ignore"):  # it warns of each attempt
+            frame = fetch_openml(
+                data_id=_PIMA_ON_OPENML,
+                data_home=_cache_folder(),
+                as_frame=True,
+                n_retries=1,
+                delay=0.2,
+            )
+    except (OSError, ValueError, EOFError, HTTPException, zlib.error) as error:
+        raise _failure("Pima from OpenML", error) from error
+    finally:
+        socket.setdefaulttimeout(usual)
     has_diabetes = (frame.target == "tested_positive").astype(int)
     if (len(has_diabetes), has_diabetes.sum()) != _PIMA_COUNTS:
         raise OSError(f"OpenML's copy of Pima does not have the published counts; {_ADVICE}")
