@@ -1,12 +1,16 @@
 """The tables as Markdown, LaTeX and a plot, beside the paper's values."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gadsim.plots.style import GREY, LINES, new_canvas, styled
+from gadsim.losses.catalogue import title_of
+from gadsim.plots.canvas import Grid, drawing
+from gadsim.plots.look import Look
+from gadsim.plots.style import GREY, LINES, bars_key
 
 _LEVEL = 0.01
 _DATASETS = {
@@ -57,7 +61,7 @@ def _texts(datasets: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[str, l
                 for ours, theirs in cells[["error", "paper"]].to_numpy()
             ]
             tests = map(_p_value, cells[["p_ttest", "p_wilcoxon"]].max())
-            rows.append([loss, _DATASETS[name], *errors, *tests])
+            rows.append([str(title_of(loss)), _DATASETS[name], *errors, *tests])
         yield _CAPTIONS[number], rows
 
 
@@ -71,30 +75,44 @@ def as_markdown(datasets: pd.DataFrame, table: pd.DataFrame) -> str:
 
 
 def as_latex(datasets: pd.DataFrame, table: pd.DataFrame) -> str:
-    """All three tables as LaTeX floats, for a document that loads booktabs."""
+    """All three tables as LaTeX floats that fit an `article` page, which must load booktabs."""
     lines = [r"% Needs \usepackage{booktabs}."]
-    for position, (caption, rows) in enumerate(_texts(datasets, table)):
-        header, *body = (" & ".join(row) + r" \\" for row in rows)
+    for position, (caption, (header, *rows)) in enumerate(_texts(datasets, table)):
         title = caption.partition(": ")[2].capitalize()
+        if position:
+            header, body = header[1:], _latex_by_loss(rows)
+        else:
+            body = [r"\midrule", *map(_latex_row, rows)]
         lines += [
-            r"\begin{table*}\centering\footnotesize",
-            rf"\caption{{{title}. {_explanation(table) if position else ''}}}",
-            rf"\begin{{tabular}}{{ll{'r' * (len(rows[0]) - 2)}}}",
-            *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+            r"\begin{table*}\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\caption{{{title}. {_explanation(table) if position else ''}}}\smallskip",
+            rf"\begin{{tabular}}{{@{{}}{'lrrrrr' if position else 'llrr'}@{{}}}}",
+            *(r"\toprule", _latex_row(header), *body, r"\bottomrule"),
             r"\end{tabular}",
             r"\end{table*}",
         ]
     return "\n".join(lines) + "\n"
 
 
-def plot_against_paper(table: pd.DataFrame) -> Any:
+def _latex_by_loss(rows: list[list[str]]) -> list[str]:
+    """To save width, each loss heads its rows, and a data set goes by its first word."""
+    lines = []
+    for loss, group in itertools.groupby(rows, key=lambda row: row[0]):
+        lines += [r"\midrule", _latex_row([rf"\multicolumn{{6}}{{@{{}}l}}{{\emph{{{loss}}}}}"])]
+        lines += [_latex_row([name.split()[0], *cells]) for _, name, *cells in group]
+    return lines
+
+
+def _latex_row(cells: list[str]) -> str:
+    return " & ".join(cells).replace("under ", "$<$") + r" \\"
+
+
+def plot_against_paper(table: pd.DataFrame, look: Look) -> Any:
     """Each cell against the paper's, with its quartiles over the splits."""
     shown = table[table["paper"] > 0]
     ends = np.array([shown[["paper", "error"]].min(axis=None) / 3, shown["paper"].max() * 3])
-    with styled():
-        canvas = new_canvas((7.4, 4.5), (1, 2), sharey=True)
-        axes = canvas.exactly(2)
-        for ax, (number, part) in zip(axes, shown.groupby("table"), strict=True):
+    with drawing(look, Grid(2, (3.45, 3.6))) as canvas:
+        for ax, (number, part) in zip(canvas.axes, shown.groupby("table"), strict=True):
             ax.fill_between(
                 ends, ends / 2, ends * 2, color=GREY, alpha=0.15, lw=0, label="Within a factor 2"
             )
@@ -109,14 +127,14 @@ def plot_against_paper(table: pd.DataFrame) -> Any:
                     cells["error"],
                     bars,
                     fmt=marker,
-                    ms=4,
                     color=colour,
                     label=label,
                 )
             ax.set(xscale="log", yscale="log", xlim=ends, ylim=ends, title=_CAPTIONS[number])
-            ax.set_xlabel("The paper's relative error")
-        axes[0].set_ylabel("Ours, with quartiles over the splits")
+            ax.set(xlabel="The paper's relative error", ylabel="Our relative error")
+        canvas.label_outer()
         title = (
             f"{score(table)}\n{len(table) - len(shown)} of them are exact zeros, and are not drawn."
         )
-        return canvas.finish(title, ax.get_legend_handles_labels()[0])
+        legend = [*ax.get_legend_handles_labels()[0], bars_key("Quartiles over the splits")]
+        return canvas.finish(title, legend)
