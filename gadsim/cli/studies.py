@@ -10,10 +10,11 @@ def study(options: Namespace) -> None:
     """Run one study, or list them all."""
     if options.name is None:
         for name, summary in STUDIES.items():
-            print(f"{name:15}{summary}")
+            print(f"{name:19}{summary}")
         return
 
     from gadsim.cli.shared import Output, cluster, file_stem
+    from gadsim.plots.look import Look
 
     output, seed = Output(options), checked_seed(options.seed)
     module = load_study(options.name)
@@ -21,13 +22,14 @@ def study(options: Namespace) -> None:
         table = module.run(seed, options.n_jobs, options.progress)
     stem = file_stem(f"study_{options.name}", {"seed": seed}, {"seed": 0})
     output.table(stem, table)
-    output.figure(stem, module.draw(table))
+    output.figure(stem, module.draw(table, Look(**output.look)))
 
 
 def tables(options: Namespace) -> None:
     """Regenerate the paper's tables."""
     from gadsim.cli.shared import Output, cluster
     from gadsim.parallel import Workers
+    from gadsim.plots.look import Look
 
     output, first = Output(options), checked_seed(options.seed)
     seeds = range(first, first + whole_number("--n-seeds", options.n_seeds, 1, 100_000))
@@ -43,5 +45,5 @@ def tables(options: Namespace) -> None:
     output.table("tables", table)
     output.text("tables.md", as_markdown(describe_datasets(datasets), table))
     output.text("tables.tex", as_latex(describe_datasets(datasets), table))
-    output.figure("tables", plot_against_paper(table))
+    output.figure("tables", plot_against_paper(table, Look(**output.look)))
     print(score(table))

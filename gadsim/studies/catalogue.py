@@ -1,4 +1,7 @@
-"""The studies by name. Each is a module with `run(seed, n_jobs, progress)` and `draw(table)`."""
+"""The studies by name. Each is a module with two functions.
+
+`run(seed, n_jobs, progress)` returns a table, and `draw(table, look)` a figure of it.
+"""
 
 from importlib import import_module
 from types import ModuleType
@@ -10,11 +13,13 @@ STUDIES = {
     "correlation": "what correlation does to the ensemble's variance and to diversity",
     "ensemble-size": "the gain over a single expert, against K",
     "validity": "which of GAD, WGT and GB is closest to the true loss",
-    "bagging": "variance against the number of members, and out-of-bag against test error",
+    "mean-and-median": "where the mean and the median error disagree about GAD",
+    "bagging": "variance and error against the number of members, beside the unbagged learner",
     "random-forest": "features per split against the trees' correlation, diversity and loss",
-    "boosting": "the true loss, GAD, WGT and GB, round by round",
+    "boosting": "AdaBoost's objective, errors and weights by round, and the approximations",
+    "diversity-sources": "what rows, features, seeds and learners buy in ambiguity, and cost",
 }
-_WITH_LEARNERS = ("bagging", "random-forest", "boosting")
+_WITH_LEARNERS = ("bagging", "random-forest", "boosting", "diversity-sources")
 
 
 def load_study(name: str) -> ModuleType:

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from gadsim.plots.style import new_canvas, series, styled
+from gadsim.plots.canvas import Grid, drawing
+from gadsim.plots.look import Look
+from gadsim.plots.style import series
 from gadsim.simulation.api import simulate
-from gadsim.simulation.sampling import Distribution, Noise
+from gadsim.simulation.draws import sample_experts
 
 _SIGMA2 = 2.0
 _SAMPLES = 50_000
@@ -31,8 +33,7 @@ def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
             progress=progress,
         )
         for rho, diversity in table.query("quantity == 'diversity'")[["rho", "median"]].to_numpy():
-            noise = Noise(K, _SIGMA2, rho, Distribution.parse("gaussian"), seed)
-            means = np.concatenate([draws.mean(axis=1) for draws in noise.chunks(0, _SAMPLES)])
+            means = sample_experts(K, 0, _SIGMA2, rho, n_samples=_SAMPLES, seed=seed).mean(axis=1)
             rows += [
                 (K, rho, "variance", means.var(), _SIGMA2 * (rho + (1 - rho) / K)),
                 (K, rho, "diversity", diversity, _SIGMA2 * (1 - rho) * chdtri(K - 1, 0.5) / K),
@@ -41,19 +42,22 @@ def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
     return table.assign(sigma2=_SIGMA2, n_samples=_SAMPLES, seed=seed)
 
 
-def draw(table: pd.DataFrame) -> Any:
+def draw(table: pd.DataFrame, look: Look) -> Any:
     """The ensemble's variance and the diversity against ρ."""
     panels = {
         "variance": ("Variance of the ensemble", r"$\rho\sigma^2 + (1-\rho)\,\sigma^2/K$"),
-        "diversity": ("Median squared-error diversity", r"$\sigma^2(1-\rho)\,\chi^2_{K-1}/K$"),
+        "diversity": (
+            "Median squared-error diversity",
+            r"Median of $\sigma^2(1-\rho)\,\chi^2_{K-1}/K$",
+        ),
     }
-    with styled():
-        canvas = new_canvas((7.1, 3.7), (1, 2))
-        for ax, (quantity, (label, formula)) in zip(canvas.exactly(2), panels.items(), strict=True):
+    with drawing(look, Grid(2, (3.3, 3.0))) as canvas:
+        for ax, (quantity, (label, formula)) in zip(canvas.axes, panels.items(), strict=True):
             for position, (K, rows) in enumerate(table[table["quantity"] == quantity].groupby("K")):
                 style = series(position)
                 ax.plot(rows["rho"], rows["exact"], label=f"$K$ = {K}", **style)
-                ax.plot(rows["rho"], rows["simulated"], "o", markersize=3, color=style["color"])
+                ax.plot(rows["rho"], rows["simulated"], "o", color=style["color"])
             ax.set(xlabel=r"Correlation $\rho$", ylabel=label, title=formula)
+        canvas.label_outer()
         title = rf"Gaussian experts, $\sigma^2$ = {_SIGMA2:g}: exact lines, simulated points"
         return canvas.finish(title, ax.get_legend_handles_labels()[0])

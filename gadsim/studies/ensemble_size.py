@@ -3,18 +3,26 @@
 from typing import Any
 
 import pandas as pd
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
 
-from gadsim.plots.facets import describe
-from gadsim.plots.style import new_canvas, series, styled
+from gadsim.plots.canvas import Grid, drawing
+from gadsim.plots.look import Look
+from gadsim.plots.settings import set_axis, spell
+from gadsim.plots.style import GREY, bars_key, series
 from gadsim.simulation.api import simulate
 
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+_LOSSES = ("squared", "logistic", "hinge")
 
 
 def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
-    """The median ambiguity for each K, and `gain`, its ratio to the median weighted loss."""
+    """The mean ambiguity for each K, and `gain`, its share of the experts' mean loss.
+
+    `formula` is that share under squared error, for comparison.
+    """
     table = simulate(
-        ["squared", "logistic", "hinge"],
+        _LOSSES,
         _SIZES,
         mu=1,
         rho=[0, 0.2, 0.5],
@@ -22,27 +30,37 @@ def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
         seed=seed,
         n_jobs=n_jobs,
         progress=progress,
+        statistic="mean",
+        quantities=["wgt", "err_wgt"],  # for a convex loss, WGT's error is the ambiguity
     )
-    table = table[table["quantity"] == "err_wgt"].merge(
-        table.loc[table["quantity"] == "wgt", ["loss", "K", "rho", "median"]],
-        on=["loss", "K", "rho"],
-        suffixes=("", "_wgt"),
+    wgt, ambiguity = (
+        table[table["quantity"] == name].reset_index(drop=True) for name in ("wgt", "err_wgt")
     )
-    return table.assign(gain=table["median"] / table["median_wgt"]).drop(columns="median_wgt")
+    return ambiguity.assign(
+        gain=ambiguity["mean"] / wgt["mean"],
+        gain_low=ambiguity["ci_low"] / wgt["ci_high"],
+        gain_high=ambiguity["ci_high"] / wgt["ci_low"],
+        formula=(1 - wgt["rho"]) * (1 - 1 / wgt["K"]),
+    )
 
 
-def draw(table: pd.DataFrame) -> Any:
-    """The gain against K, for each loss and ρ."""
-    with styled():
-        canvas = new_canvas((7.6, 3.4), (1, 3), sharey=True)
-        axes = canvas.exactly(3)
-        for ax, (_, part) in zip(axes, table.groupby("loss", sort=False), strict=True):
+def draw(table: pd.DataFrame, look: Look) -> Any:
+    """The gain against K, for each loss and ρ, over the formula for squared error."""
+    with drawing(look, Grid(3, (2.35, 2.7), narrowest=1.1)) as canvas:
+        for ax, (loss, part) in zip(canvas.axes, table.groupby("loss", sort=False), strict=True):
             for position, (rho, rows) in enumerate(part.groupby("rho")):
-                label = rf"$\rho$ = {rho:g}"
-                ax.plot(rows["K"], rows["gain"], marker="o", ms=3, label=label, **series(position))
-            ax.set(xscale="log", xlabel="Experts $K$", title=describe(part, ["loss"]), ylim=(0, 1))
-            ax.set_xticks([1, 4, 16, 64], ["1", "4", "16", "64"])
-            ax.minorticks_off()
-        axes[0].set_ylabel("Gain: ambiguity / WGT (medians)")
-        title = r"The share of the experts' loss that averaging removes ($\mu$ = 1, $\sigma^2$ = 2)"
-        return canvas.finish(title, ax.get_legend_handles_labels()[0])
+                K, gain, colour = rows["K"], rows["gain"], series(position)["color"]
+                bars = [gain - rows["gain_low"], rows["gain_high"] - gain]
+                marker = "os^"[position]
+                ax.errorbar(K, gain, bars, fmt=marker, color=colour, label=spell("rho", rho))
+                if ax is canvas.axes[0]:
+                    ax.plot(K, rows["formula"], color=colour, linewidth=1)
+            set_axis(ax.xaxis, "K", _SIZES)
+            ax.set(
+                title=spell("loss", loss), ylabel="Mean ambiguity / mean WGT", ylim=(-0.03, 1.03)
+            )
+            ax.yaxis.set_major_formatter(PercentFormatter(1))
+        canvas.label_outer()
+        formula = Line2D([], [], color=GREY, linewidth=1, label=r"$(1-\rho)(1-1/K)$")
+        title = r"The share of the experts' loss that averaging removes, $\mu$ = 1, $\sigma^2$ = 2"
+        return canvas.finish(title, [*ax.get_legend_handles_labels()[0], formula, bars_key()])

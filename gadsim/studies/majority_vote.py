@@ -4,10 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from gadsim.plots.style import new_canvas, series, styled
+from gadsim.plots.canvas import Grid, drawing
+from gadsim.plots.look import Look
+from gadsim.plots.style import bars_key, ink, percent, series
 from gadsim.simulation.voting import majority_vote
 
 _ERROR = 0.3
+_MARKED = 21
 
 
 def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
@@ -16,16 +19,31 @@ def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
     return majority_vote(sizes, _ERROR, rhos, seed=seed, n_jobs=n_jobs, progress=progress)
 
 
-def draw(table: pd.DataFrame) -> Any:
-    """Exact curves through simulated points."""
-    with styled():
-        canvas = new_canvas((6.4, 4.2), (1, 1))
-        (ax,) = canvas.exactly(1)
+def draw(table: pd.DataFrame, look: Look) -> Any:
+    """Exact curves through simulated points, with the classic case marked."""
+    with drawing(look, Grid(size=(5.9, 3.5))) as canvas:
+        (ax,) = canvas.axes
         for position, (rho, rows) in enumerate(table.groupby("rho")):
             style = series(position)
             ax.plot(rows["K"], rows["exact"], label=rf"$\rho$ = {rho:g}", **style)
             bars = [rows["simulated"] - rows["ci_low"], rows["ci_high"] - rows["simulated"]]
-            ax.errorbar(rows["K"], rows["simulated"], bars, fmt="o", ms=3, color=style["color"])
+            ax.errorbar(rows["K"], rows["simulated"], bars, fmt="o", color=style["color"])
+        marked = table.set_index(["K", "rho"]).loc[(_MARKED, 0), "exact"]
+        ax.plot(_MARKED, marked, "o", markersize=9, fillstyle="none", color=ink())
+        ax.annotate(
+            percent(f"{_MARKED} independent\nvoters: {marked:.1%}"),
+            (_MARKED, marked),
+            (-5, -5),
+            textcoords="offset points",
+            ha="right",
+            va="top",
+        )
         ax.set(xlabel="Voters $K$", ylabel="Chance that the majority is wrong", yscale="log")
-        title = f"Voters who are each wrong with chance {_ERROR}: exact lines, simulated points"
-        return canvas.finish(title, ax.get_legend_handles_labels()[0])
+        ax.set_yticks([0.001, 0.003, 0.01, 0.03, 0.1, _ERROR])
+        ax.yaxis.set_major_formatter(lambda value, _: percent(f"{100 * value:g}%"))
+        title = (
+            percent(f"Voters who are each wrong {_ERROR:.0%} of the time\n")
+            + r"$\rho$ is the latent correlation, of the Gaussians behind the votes"
+        )
+        legend = [*ax.get_legend_handles_labels()[0], bars_key("Simulated, with 95% interval")]
+        return canvas.finish(title, legend)

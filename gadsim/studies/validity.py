@@ -5,18 +5,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from gadsim.plots.style import BLACK, BLUE, MU_LABEL, RED, new_canvas, styled
-from gadsim.plots.sweep import cell_edges
+from gadsim.plots.canvas import Grid, drawing
+from gadsim.plots.look import Look
+from gadsim.plots.settings import set_axis, spell
+from gadsim.plots.style import BLACK, LINES, label_line
+from gadsim.plots.sweep import draw_cells
 from gadsim.simulation.api import simulate
 
-# Areas have no line style to tell them apart, so these differ in lightness too.
-_COLOURS = {"gad": RED, "wgt": BLUE, "gb": "#F0D5E4"}
+_METHODS = ("gad", "wgt", "gb")
+_ROUNDING = 1e-12  # of the true loss
 
 
 def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
-    """The three median errors of the smooth hinge at K = 7, and which is least."""
+    """The three median errors of the smooth hinge at K = 7, and which is clearly the least.
+
+    It is a tie unless one error's 95% interval lies wholly below the other two.
+    """
     table = simulate(
         "hinge",
         K=7,
@@ -27,38 +34,31 @@ def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
         seed=seed,
         n_jobs=n_jobs,
         progress=progress,
-    )
-    errors = table.pivot(index=["epsilon", "sigma2", "mu"], columns="quantity", values="median")
-    errors = errors[[f"err_{method}" for method in _COLOURS]]
-    # Far from the knee the diversity vanishes, so GAD is WGT, and errors are lost in rounding.
-    two_least = np.sort(errors.to_numpy(), axis=1)[:, :2]
-    closest = errors.idxmin(axis=1).str.removeprefix("err_")
-    true_loss = table.query("quantity == 'true_loss'").set_index(errors.index.names)["median"]
-    is_clear = two_least[:, 1] - two_least[:, 0] > 1e-12 * true_loss.loc[errors.index]
-    return errors.assign(closest=closest.where(is_clear, "tie")).reset_index()
+    ).pivot(index=["epsilon", "sigma2", "mu"], columns="quantity")
+    names = [f"err_{method}" for method in _METHODS]
+    errors, low, high = (table[column][names] for column in ("median", "ci_low", "ci_high"))
+    is_least = np.arange(len(names)) == errors.to_numpy().argmin(axis=1, keepdims=True)
+    lead = low.mask(is_least).min(axis=1) - high.where(is_least).max(axis=1)
+    # Far from the knee all three are exact, and their errors are only rounding.
+    is_clear = lead > _ROUNDING * table["median", "true_loss"]
+    closest = errors.idxmin(axis=1).str.removeprefix("err_").where(is_clear, "tie")
+    parts = [errors.assign(closest=closest), low.add_suffix("_low"), high.add_suffix("_high")]
+    return pd.concat(parts, axis=1).reset_index()
 
 
-def draw(table: pd.DataFrame) -> Any:
+def draw(table: pd.DataFrame, look: Look) -> Any:
     """A map over μ and σ² for each ε."""
-    colours = _COLOURS | {"tie": "#D0D0D0"}
-    codes = table.assign(code=table["closest"].map(list(colours).index))
-    with styled():
-        canvas = new_canvas((7.6, 3.4), (1, 3), sharey=True)
-        axes = canvas.exactly(3)
-        for ax, (epsilon, part) in zip(axes, codes.groupby("epsilon"), strict=True):
-            grid = part.pivot(index="sigma2", columns="mu", values="code")
-            x, y = (
-                cell_edges(grid.columns.to_numpy()),
-                2 ** cell_edges(np.log2(grid.index.to_numpy())),
-            )
-            palette = ListedColormap(list(colours.values()))
-            ax.pcolormesh(x, y, grid, cmap=palette, vmin=0, vmax=len(colours) - 1, rasterized=True)
-            ax.axvline(1, color=BLACK, linewidth=0.9, linestyle=":")
-            ax.set(yscale="log", xlabel=MU_LABEL, title=rf"$\varepsilon$ = {epsilon:g}")
-            ax.grid(False)
-        axes[0].set_ylabel(r"Experts' variance $\sigma^2$")
-        legend = [
-            Patch(color=colour, label="Tie" if name == "tie" else name.upper())
-            for name, colour in colours.items()
-        ]
-        return canvas.finish("The closest approximation to the smooth hinge loss, $K$ = 7", legend)
+    keys = {name: Patch(color=LINES[name].color, label=LINES[name].label) for name in _METHODS}
+    keys["tie"] = Patch(color="#E4E4E4", label="Tie, within the Monte Carlo error")
+    palette = ListedColormap([key.get_facecolor() for key in keys.values()])
+    codes = table.assign(code=table["closest"].map(list(keys).index))
+    with drawing(look, Grid(3, (2.35, 2.6), narrowest=1.1)) as canvas:
+        for ax, (epsilon, part) in zip(canvas.axes, codes.groupby("epsilon"), strict=True):
+            cells = part.pivot(index="sigma2", columns="mu", values="code")
+            set_axis(ax.yaxis, "sigma2", cells.index)
+            draw_cells(ax, cells, "mu", cmap=palette, clim=(0, len(keys) - 1))
+            ax.axvline(1, **label_line(BLACK))
+            ax.set_title(spell("epsilon", epsilon))
+        canvas.label_outer()
+        title = "The approximation with the least median error: smooth hinge loss, $K$ = 7"
+        return canvas.finish(title, [*keys.values(), Line2D([], [], **label_line())])

@@ -1,0 +1,92 @@
+"""GAD can be closer than WGT in most ensembles, and yet further off on average."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from gadsim.plots.canvas import Grid, drawing
+from gadsim.plots.look import Look
+from gadsim.plots.settings import set_axis, spell
+from gadsim.plots.style import GREY, band, band_key, label_line, line, series
+from gadsim.simulation.api import simulate
+
+_LOSSES = ("logistic", "exponential", "hinge")
+_MU, _STEP = np.arange(-40, 61) / 10, 0.1
+_STATISTICS = ("median", "mean")
+_DISAGREEMENT: dict[str, Any] = {"color": "#F0E442", "alpha": 0.35, "linewidth": 0, "zorder": 0}
+
+
+def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
+    """By each statistic, both errors and the ratio of WGT's to GAD's; and how often GAD is closer.
+
+    They `disagree` where the two ratios' intervals lie on opposite sides of 1.
+    """
+    settings: dict[str, Any] = {"seed": seed, "n_jobs": n_jobs, "progress": progress}
+    settings |= {"mu": _MU, "n_samples": 200_000}
+    columns: dict[str, pd.Series] = {}
+    for statistic in _STATISTICS:
+        asked = ["err_gad", "err_wgt"] + ["gad_beats_wgt"] * (statistic == "mean")
+        cells = simulate(_LOSSES, statistic=statistic, quantities=asked, **settings)
+        cells = cells.pivot(index=["loss", "mu"], columns="quantity").loc[list(_LOSSES)]
+        value, low, high = (cells[column] for column in (statistic, "ci_low", "ci_high"))
+        columns |= {
+            f"{statistic}_err_gad": value["err_gad"],
+            f"{statistic}_err_wgt": value["err_wgt"],
+            f"{statistic}_ratio": value["err_wgt"] / value["err_gad"],
+            f"{statistic}_ratio_low": low["err_wgt"] / high["err_gad"],
+            f"{statistic}_ratio_high": high["err_wgt"] / low["err_gad"],
+        }
+    for name, part in {"chance": value, "chance_low": low, "chance_high": high}.items():
+        columns[name] = part["gad_beats_wgt"]
+    table = pd.DataFrame(columns)
+    lows, highs = (table[[f"{one}_ratio_{end}" for one in _STATISTICS]] for end in ("low", "high"))
+    return table.assign(disagree=(lows.max(axis=1) > 1) & (highs.min(axis=1) < 1)).reset_index()
+
+
+def draw(table: pd.DataFrame, look: Look) -> Any:
+    """The two ratios above the chance that GAD is closer, for each loss."""
+    with drawing(look, Grid(3, (2.35, 3.9), narrowest=1.1, tiers=(2, 1))) as canvas:
+        for (top, bottom), (loss, rows) in zip(
+            canvas.stacks, table.groupby("loss", sort=False), strict=True
+        ):
+            for position, statistic in enumerate(_STATISTICS):
+                style = series(2 * position) | {"label": f"{statistic.capitalize()} errors"}
+                _curve(top, rows, f"{statistic}_ratio", style)
+            _curve(bottom, rows, "chance", line("gad_beats_wgt"))
+            top.set(title=spell("loss", loss), yscale="log", ylim=(0.17, 14))
+            top.set_yticks([1 / 3, 1, 3, 10], ["WGT 3×", "equal", "GAD 3×", "GAD 10×"])
+            top.tick_params(labelbottom=False)
+            top.set_ylabel("Which is closer")
+            bottom.set(ylabel="Chance", ylim=(0, 1.03), yticks=[0, 0.5, 1])
+            bottom.yaxis.set_major_formatter(PercentFormatter(1))
+            for ax, even in ((top, 1), (bottom, 0.5)):
+                set_axis(ax.xaxis, "mu", _MU)
+                ax.set_xlim(_MU[0], _MU[-1])
+                ax.axhline(even, color=GREY, linewidth=0.6, zorder=1)
+                ax.axvline(1, **label_line())
+                _shade(ax, rows)
+        canvas.label_outer()
+        legend = [
+            *top.lines[: len(_STATISTICS)],
+            Patch(label="They disagree", **_DISAGREEMENT),
+            bottom.lines[0],
+            band_key(),
+            Line2D([], [], **label_line()),
+        ]
+        return canvas.finish(r"Is GAD closer than WGT? $K$ = 7, $\sigma^2$ = 2", legend)
+
+
+def _curve(ax: Axes, rows: pd.DataFrame, column: str, style: dict[str, Any]) -> None:
+    ax.plot(rows["mu"], rows[column], **style)
+    band(ax, rows["mu"], rows[f"{column}_low"], rows[f"{column}_high"], style["color"])
+
+
+def _shade(ax: Axes, rows: pd.DataFrame) -> None:
+    runs = (~rows["disagree"]).cumsum()
+    for _, mu in rows.loc[rows["disagree"], "mu"].groupby(runs):
+        ax.axvspan(mu.min() - _STEP / 2, mu.max() + _STEP / 2, **_DISAGREEMENT)
