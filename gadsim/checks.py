@@ -7,7 +7,9 @@ import numbers
 import reprlib
 import sys
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -15,6 +17,7 @@ from typing import Any
 
 MAX_EXPERTS = 100_000
 _EPSILON_RANGE = (1e-50, 1e50)  # keeps ε⁴ inside float64
+_listeners: ContextVar[tuple[list[str], ...]] = ContextVar("listeners", default=())
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:
@@ -99,8 +102,21 @@ def optional_module(module: str, extra: str) -> ModuleType:
         ) from error
 
 
+@contextmanager
+def recorded_warnings() -> Iterator[list[str]]:
+    """The texts that `warn` issues meanwhile in this thread, whatever the filters then do."""
+    heard: list[str] = []
+    token = _listeners.set((*_listeners.get(), heard))
+    try:
+        yield heard
+    finally:
+        _listeners.reset(token)
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Issue a warning that points at the user's own line."""
+    for heard in _listeners.get():
+        heard.append(message)
     package = Path(__file__).parent
     frame: FrameType | None = sys._getframe()
     level = 1

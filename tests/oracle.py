@@ -3,7 +3,7 @@
 import mpmath as mp
 
 MARGIN = ("logistic", "exponential", "hinge")
-LOSSES = ("squared", "abs-atan", "abs-sqrt", *MARGIN)
+LOSSES = ("squared", "abs-atan", "abs-sqrt", *MARGIN)  # the paper's
 
 
 def formulas(loss, eps):
@@ -53,6 +53,12 @@ def formulas(loss, eps):
             lambda y, z: -y / (1 + mp.exp((y * z - 1) / eps)),
             lambda y, z: y**2 / eps * bell((1 - y * z) / eps),
             lambda y: 1 / y,
+        ),
+        "huber": (
+            lambda y, z: (z - y) ** 2 / 2 if abs(z - y) <= eps else eps * (abs(z - y) - eps / 2),
+            lambda y, z: max(-eps, min(eps, z - y)),
+            lambda y, z: mp.mpf(abs(z - y) <= eps),
+            lambda y: y,
         ),
         "log-cosh": (
             lambda y, z: mp.log(mp.cosh(z - y)),

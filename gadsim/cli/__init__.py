@@ -1,41 +1,48 @@
 """The `gadsim` command: arguments in, library calls out."""
 
 import logging
-import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from importlib import import_module
 
 from gadsim.cli.parser import build_parser
+from gadsim.cli.streams import Forgiving
 
 _MISTAKE, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    try:
-        parser = build_parser()
-        options = parser.parse_args(arguments)
-        if options.command is None:
-            parser.print_help()
-            return 0
-        # A command's module, with its heavy imports, is loaded only now.
-        module, function = options.handler.split(":")
-        with _plain_messages():
-            getattr(import_module(f"gadsim.cli.{module}"), function)(options)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        _say("interrupted")
-        return _INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # quiet the final flush
-        return _BROKEN_PIPE
-    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
-        _say(f"error: {error or type(error).__name__}")
-        return _MISTAKE
-    return 0
+    out, err = Forgiving(sys.stdout), Forgiving(sys.stderr)
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            _run(arguments)
+        except KeyboardInterrupt:
+            _say("interrupted")
+            return _INTERRUPTED
+        except MemoryError as error:
+            _say(f"error: out of memory; try a smaller job, or fewer workers. {error}".strip())
+            return _MISTAKE
+        except (ValueError, TypeError, OSError, ImportError) as error:
+            _say(f"error: {str(error) or type(error).__name__}")
+            return _MISTAKE
+        finally:
+            out.flush()
+    return _BROKEN_PIPE if out.is_broken else 0
+
+
+def _run(arguments: Sequence[str] | None) -> None:
+    parser = build_parser()
+    options = parser.parse_args(arguments)
+    if options.command is None:
+        parser.print_help()
+        return
+    # A command's module, with its heavy imports, is loaded only now.
+    module, function = options.handler.split(":")
+    with _plain_messages():
+        getattr(import_module(f"gadsim.cli.{module}"), function)(options)
 
 
 def _say(message: str) -> None:

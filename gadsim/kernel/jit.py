@@ -1,24 +1,24 @@
 """How gadsim compiles: late, once, without the GIL, and through a cache that cannot go stale."""
 
-import hashlib
 import logging
 import threading
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
-from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from gadsim.kernel.disk_cache import source_digest as source_digest
+from gadsim.kernel.disk_cache import through_cache
+from gadsim.kernel.machine import check_machine
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NumPy's error model drops the zero test before each division, which would stop vectorisation.
 # Without fastmath, every rounding is the one written.
 _OPTIONS = {"error_model": "numpy"}
-_ENGINE_FOLDERS = ("kernel", "losses", "simulation")
 _lock = threading.RLock()
 
 
@@ -38,17 +38,6 @@ def reduction(function: Function) -> Function:
     """Mark a helper whose additions may be reordered, which lets a sum become vector code."""
     register_jitable(forceinline=True, fastmath={"reassoc"}, **_OPTIONS)(function)
     return function
-
-
-@cache
-def source_digest() -> str:
-    """A hash of all the source that can affect a computed number."""
-    package = Path(__file__).parents[1]
-    digest = hashlib.sha256()
-    for folder in _ENGINE_FOLDERS:
-        for path in sorted((package / folder).rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
 
 
 class Compiled:
@@ -74,10 +63,11 @@ class Compiled:
         return self._dispatcher
 
     def _build(self) -> Any:
+        check_machine()
         if self._on_disk:
             try:
-                return self._jit(_renamed_for_cache(self._function), cache=True)
-            except Exception:  # No writable folder or a damaged entry; a real fault recurs below.
+                return through_cache(self._jit, self._function)
+            except Exception:  # No writable folder, or a full disk; a real fault recurs below.
                 logging.getLogger("gadsim").debug("the disk cache is unusable", exc_info=True)
         return self._jit(self._function, cache=False)
 
@@ -88,20 +78,6 @@ class Compiled:
 def compiled(signature: Any) -> Callable[[Callable[..., Any]], Compiled]:
     """Make a function an entry point with this one signature."""
     return lambda function: Compiled(function, signature)
-
-
-def _renamed_for_cache(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A copy whose name, and so its cache file, changes with the engine's source.
-
-    Numba watches only a function's own file and would miss a change to an inlined helper. The
-    enclosed functions are named too, so that kernels from one factory get a file each.
-    """
-    cells = function.__closure__ or ()
-    enclosed = [getattr(cell.cell_contents, "__name__", cell.cell_contents) for cell in cells]
-    tag = hashlib.sha256(f"{source_digest()}{enclosed}".encode()).hexdigest()[:12]
-    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    copy.__qualname__ = f"{function.__name__}_{tag}"
-    return copy
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -40,7 +40,7 @@ RESERVED_NAMES = frozenset(
 )
 
 Need = Literal["kernel", "centroid"]
-_LACKS = {"kernel": "GAD's theorem does not cover", "centroid": "has no known centroid"}
+_LACKS = {"kernel": "is for analysing real ensembles only", "centroid": "has no known centroid"}
 
 
 @overload
@@ -73,6 +73,8 @@ def title_of(name: str) -> str | None:
 
 
 def _having(needs: Need | None) -> list[BaseLoss]:
+    if needs == "kernel":  # for single numbers, which rules out Brier's
+        return [loss for loss in CATALOGUE if loss.kernel and loss is not BRIER]
     return [loss for loss in CATALOGUE if needs is None or getattr(loss, needs)]
 
 
@@ -87,7 +89,7 @@ def _named(loss: object, needs: Need | None) -> list[BaseLoss]:
             one_of("loss", loss, [*able, *(alias for alias in _ALIASES if _ALIASES[alias] in able)])
     else:
         raise TypeError(f"loss must be a name or a gadsim.Loss, got {loss!r}")
-    if needs and not getattr(found[0], needs):
+    if needs and not (found[0].name in able if isinstance(loss, str) else getattr(loss, needs)):
         raise ValueError(
             f"loss must be one of {listed(able)}, got {found[0].name!r}, which {_LACKS[needs]}"
         )

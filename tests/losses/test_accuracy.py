@@ -2,18 +2,17 @@ import json
 import math
 
 import mpmath as mp
-import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gadsim
-from gadsim.kernel import vector_math
-from gadsim.losses.catalogue import find_loss
+from gadsim.losses.catalogue import CATALOGUE, find_loss
 from tests import oracle
-from tests.support import DATA
+from tests.support import DATA, medians
 
+COMPILED = [loss.name for loss in CATALOGUE if loss.kernel and loss.name != "brier"]
 REFERENCE = [json.loads(line) for line in (DATA / "terms.jsonl").read_text().splitlines()]
 
 
@@ -48,7 +47,7 @@ def ensembles(draw):
     }
 
 
-@pytest.mark.parametrize("loss", oracle.LOSSES)
+@pytest.mark.parametrize("loss", COMPILED)
 @settings(max_examples=150)
 @given(case=ensembles())
 def test_against_mpmath(loss, case):
@@ -78,7 +77,7 @@ def test_thousands_of_experts():
     oracle.assert_close(one("hinge", 1, experts), oracle.terms("hinge", 1, experts))
 
 
-@pytest.mark.parametrize("loss", ["squared", "abs-atan", "abs-sqrt"])
+@pytest.mark.parametrize("loss", ["squared", "abs-atan", "abs-sqrt", "huber"])
 def test_an_offset_costs_no_digits(loss):
     experts = [1e9 + 0.1, 1e9 - 0.7, 1e9 + 0.45]
     oracle.assert_close(one(loss, 1e9, experts), oracle.terms(loss, 1e9, experts))
@@ -116,7 +115,7 @@ def test_what_cannot_be_evaluated_is_an_error_and_not_nan():
         gadsim.decompose(1, [[0, 1], [1e200, 3e200]], "hinge")
 
 
-@pytest.mark.parametrize("loss", oracle.LOSSES)
+@pytest.mark.parametrize("loss", COMPILED)
 @pytest.mark.parametrize("derivative", [0, 1, 2])
 def test_derivatives_match_numerical_ones(loss, derivative):
     points = np.linspace(-6, 6, 23)
@@ -128,25 +127,24 @@ def test_derivatives_match_numerical_ones(loss, derivative):
         np.testing.assert_allclose(found, expected, rtol=1e-13, atol=1e-40)
 
 
-@numba.njit
-def vector_functions(x):
-    return (
-        vector_math.exp(x),
-        vector_math.log1p(abs(x)),
-        vector_math.log(abs(x)),
-        vector_math.atan2(abs(x), 0.7),
-    )
+@pytest.mark.parametrize("loss", sorted(set(COMPILED) - {"exponential"}))
+@pytest.mark.parametrize("experts", [[1e15], [0.25, -1e15], [0.25, 0.5, 1e15]])
+def test_a_huge_last_expert_costs_gb_no_digits(loss, experts):
+    y = 1 if loss in oracle.MARGIN else 0.3
+    expected = oracle.terms(loss, y, experts)["gb"]
+    assert one(loss, y, experts).gb == pytest.approx(expected, rel=1e-12)
 
 
-def test_vector_maths_is_within_three_ulps():
-    random = np.random.default_rng(0)
-    points = [
-        *random.uniform(-700, 700, 500),
-        *random.normal(size=1500),
-        *10 ** random.uniform(-320, 0, 400),
-    ]
-    for x in points:
-        with mp.workdps(40):
-            exact = mp.exp(x), mp.log1p(abs(x)), mp.log(abs(x)), mp.atan2(abs(x), 0.7)
-        for found, expected in zip(vector_functions(x), exact, strict=True):
-            assert abs(found - expected) <= 3 * math.ulp(expected)
+@pytest.mark.parametrize("loss", COMPILED)
+@pytest.mark.parametrize(("epsilon", "sigma2"), [(0.5, 2), (0.01, 2), (0.003, 2), (2, 1e4)])
+def test_a_sweep_is_as_accurate_as_single_ensembles(loss, epsilon, sigma2):
+    """With one sample a median is that ensemble's term. Wide draws have factors out of range."""
+    weights = [2, 2, 1]
+    for seed, y in enumerate([1, -1, 1]):
+        cell = {"sigma2": sigma2, "n_samples": 1, "seed": seed}
+        table = gadsim.simulate(
+            loss, 3, [-6.5, -2, 0, 0.3, 1, 8], epsilon=epsilon, y=y, weights=weights, **cell
+        )
+        for mu, found in medians(table).iterrows():
+            (experts,) = gadsim.sample_experts(3, mu, **cell).tolist()
+            oracle.assert_close(found, oracle.terms(loss, y, experts, epsilon, weights))

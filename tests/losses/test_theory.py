@@ -1,33 +1,38 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import gadsim
+from tests import oracle
 from tests.oracle import LOSSES, MARGIN
 from tests.support import medians
 
 
-@pytest.fixture(params=LOSSES)
-def terms(request):
+@pytest.fixture(params=[*LOSSES, "huber"])
+def both(request):
+    """gadsim's terms, and the oracle's, which are never clamped into order."""
     random = np.random.default_rng(1)
-    spread = 10 ** random.uniform(-4, 0.5, (20_000, 1))
-    predictions = random.normal(0, 2, (20_000, 1)) + spread * random.normal(size=(20_000, 5))
-    return gadsim.decompose(
-        random.choice([-1, 1], 20_000), predictions, request.param, 0.3, [5, 1, 2, 2, 1]
-    )
+    spread = 10 ** random.uniform(-2, 0.5, (150, 1))
+    predictions = random.normal(0, 2, (150, 1)) + spread * random.normal(size=(150, 5))
+    y, weights = random.choice([-1, 1], 150), [5, 1, 2, 2, 1]
+    exact = [
+        oracle.terms(request.param, label, experts, 0.3, weights)
+        for label, experts in zip(y.tolist(), predictions.tolist(), strict=True)
+    ]
+    return gadsim.decompose(y, predictions, request.param, 0.3, weights), pd.DataFrame(exact)
 
 
-def test_theorem_1(terms):
-    assert (terms.true_loss <= terms.gad + terms.bound + 1e-12 * terms.wgt).all()
-
-
-def test_the_loss_lies_between_the_tangent_and_the_weighted_loss(terms):
-    assert (terms.gb <= terms.true_loss).all()
-    assert (terms.true_loss <= terms.wgt).all()
-
-
-def test_the_tight_bound_holds(terms):
-    assert (terms.err_gad <= terms.tight_bound).all()
+def test_the_inequalities_hold_for_independent_values(both):
+    found, exact = both
+    slack = 1e-12 * np.maximum(1, exact.wgt)
+    assert (exact.true_loss - exact.gad <= found.bound + slack).all()  # Theorem 1
+    assert (exact.err_gad <= found.tight_bound + slack).all()
+    assert (exact.gb <= found.true_loss + slack).all()
+    assert (found.true_loss <= exact.wgt + slack).all()
+    # Nor has a clamp moved a term by more than rounding.
+    for name in ("gb", "wgt", "err_gad"):
+        assert (abs(found[name] - exact[name]) <= 1e-9 * abs(exact[name]) + slack).all()
 
 
 def test_gad_is_exact_for_squared_loss():

@@ -1,0 +1,24 @@
+import os
+import subprocess
+import sys
+
+from gadsim.cli import studies
+from tests.support import refusal
+
+
+def test_a_closed_pipe_loses_no_file(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = [sys.executable, "-u", "-m", "gadsim", "errors", "--loss", "squared", "--out", tmp_path]
+    done = subprocess.run(line, stdout=writer, stderr=writer, check=False)
+    os.close(writer)
+    assert done.returncode == 141
+    assert {path.suffix for path in tmp_path.iterdir()} == {".csv", ".png"}
+
+
+def test_running_out_of_memory_is_said_in_words(capsys, monkeypatch):
+    def exhaust(options):
+        raise MemoryError
+
+    monkeypatch.setattr(studies, "study", exhaust)
+    assert "error: out of memory" in refusal(capsys, "study")
