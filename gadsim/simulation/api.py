@@ -11,7 +11,7 @@ from gadsim.checks import whole_number
 from gadsim.losses.scalar import ScalarLoss
 from gadsim.parallel import Workers, progress_bar
 from gadsim.simulation.grid import MAX_SAMPLES, Batch, build_grid
-from gadsim.simulation.precision import Precision, sample_to
+from gadsim.simulation.precision import Precision, default_sampler, sample_to
 from gadsim.simulation.runner import Runner
 from gadsim.simulation.store import Store
 from gadsim.simulation.summary import Summary
@@ -135,8 +135,6 @@ def simulate(
     0.82
     """
     precision = Precision.checked(rtol, atol, max_samples)
-    if sampler is None:
-        sampler = "sobol" if precision else "random"
     curves, means = build_grid(
         Summary.checked(statistic, quantities),
         loss=loss,
@@ -150,7 +148,7 @@ def simulate(
         weights=weights,
         offsets=offsets,
         covariance=covariance,
-        sampler=sampler,
+        sampler=default_sampler(rtol, atol) if sampler is None else sampler,
         seed=seed,
     )
     n = whole_number("n_samples", n_samples, 1, MAX_SAMPLES)

@@ -69,6 +69,11 @@ class Precision:
         return min(self.max_samples, power * 3 // 4 if n <= power * 3 // 4 else power)
 
 
+def default_sampler(rtol: float | None, atol: float | None) -> str:
+    """The sampler to use if none is named."""
+    return "random" if rtol is None and atol is None else "sobol"
+
+
 def sample_to(
     precision: Precision, runner: Runner, curves: Sequence[Curve], means: Floats, least: int
 ) -> tuple[Floats, Integers]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from gadsim.arrays import Floats
-from gadsim.kernel.block import LANES, TERMS, Block, mean
+from gadsim.kernel.block import LANES, TERMS, Block
 from gadsim.kernel.intrinsics import larger
 from gadsim.kernel.jit import inline, subroutine
 
@@ -28,9 +28,10 @@ _REL_GAD, _REL_WGT, _REL_GB, _MAX_BOUND, _BEATS_WGT, _BEATS_GB, _HOLDS = range(
 _ROUNDING = 1e-12  # of the terms whose difference is GAD's error
 
 
-def terms_behind(quantities: Iterable[str]) -> set[str]:
+def terms_behind(quantities: Iterable[int]) -> set[str]:
     """The kernel's terms that these quantities are made from."""
-    return {term for name in quantities for term in _FURTHER.get(name, (name,))}
+    names = (QUANTITIES[position] for position in quantities)
+    return {term for name in names for term in _FURTHER.get(name, (name,))}
 
 
 @subroutine
@@ -65,8 +66,7 @@ def _max_bound(block: Block, shift: float, lanes: Floats) -> None:
     for i in range(LANES):
         start = shift - block.y[i]
         farthest = larger(abs(start + block.lowest[i]), abs(start + block.highest[i]))
-        square = mean(block, i, start) ** 2 + block.variance[i]
-        lanes[i] = 0.0 if block.bound[i] == 0.0 else block.bound[i] / square * farthest * farthest
+        lanes[i] = block.half_range[i] * farthest * farthest
 
 
 @inline

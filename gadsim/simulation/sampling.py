@@ -152,8 +152,9 @@ class Noise:
 
     def _sobol(self, start: int, stop: int) -> Iterator[Floats]:
         is_gaussian = self.distribution.family == "gaussian"
-        # With a key of one number, this stream is none of the random sampler's.
-        sobol = Sobol(self.K + is_gaussian, math.ceil(stop / REPLICATES), self._generator(self.K))
+        n_axes, n_rotated = (self.K + 1, 2) if is_gaussian else (self.K, self.K)
+        random = self._generator(self.K)  # with so short a key, no stream of the other sampler
+        sobol = Sobol(n_axes, n_rotated, math.ceil(stop / REPLICATES), random)
         table, scale = _quantile_table(self.distribution), math.sqrt(self.sigma2)
         root = aligned(self.covariance.root) if self.covariance and is_gaussian else None
         for first in range(start - start % REPLICATES, stop, self.chunk_size):

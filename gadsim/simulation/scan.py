@@ -18,11 +18,12 @@ from gadsim.kernel.block import (
     allocate,
     load,
     terms_of,
+    want,
 )
 from gadsim.kernel.jit import compiled
 from gadsim.simulation.grid import Batch, Curve
 from gadsim.simulation.moments import accumulate, condensed, empty_sums
-from gadsim.simulation.quantities import QUANTITIES, derive
+from gadsim.simulation.quantities import QUANTITIES, derive, terms_behind
 from gadsim.simulation.tally import TALLY_TYPES, Brackets, Tally, sift
 
 _CHUNKS_PER_STRETCH = 4
@@ -85,6 +86,7 @@ def _scan(
     weights = weights[active]
     block, experts = allocate(len(weights))
     block["y"] = curve.y
+    want(block, terms_behind(set(streams.quantities.tolist())))
     ensemble = (curve.loss.kernel.dispatcher, block, experts, weights, curve.epsilon or 0.0)
     targets = (streams.mu, streams.quantities, ends, *tally, sums, np.empty(LANES))
     for errors in curve.noise.chunks(start, stop):

@@ -4,9 +4,9 @@ SciPy supplies the sequence. Its engines can reach a point only by stepping thro
 so the scrambling, a random triangular matrix and a random shift as in SciPy, is applied here to
 the sequence's direction numbers, from which a task can start anywhere.
 
-Each replicate is then rotated by a random amount, modulo 1. Without that, the median of a term that
-follows one coordinate would lie on an edge of the strata in every replicate, where their
-disagreement misjudges the error: such intervals covered from 90% to over 99% of the time.
+A coordinate that a term may follow alone is then rotated by a random amount, modulo 1. Otherwise
+that term's median would lie on an edge of the strata in every replicate, where their disagreement
+misjudges the error: such intervals covered from 90% to over 99% of the time.
 """
 
 import threading
@@ -32,14 +32,17 @@ def replicate_sizes(n: int) -> Integers:
 
 
 class Sobol:
-    """The first `n_points` points of each replicate."""
+    """The first `n_points` points of each replicate, with the first `n_rotated` axes rotated."""
 
-    def __init__(self, n_dimensions: int, n_points: int, random: np.random.Generator):
+    def __init__(
+        self, n_dimensions: int, n_rotated: int, n_points: int, random: np.random.Generator
+    ):
         with _lock:  # SciPy loads its tables on first use
             directions = _directions(n_dimensions, n_points.bit_length())
         # Drawn digit by digit, so that asking for more points does not change the first ones.
         noise = random.integers(2**DIGITS, size=(2 + len(directions), n_dimensions, REPLICATES))
         self._shifts, self._directions = noise[:2], np.zeros_like(noise[2:])
+        self._shifts[1, n_rotated:] = 0
         _scramble(directions, noise[2:], self._directions)
 
     def points(self, first: int, end: int) -> Integers:

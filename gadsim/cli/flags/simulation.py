@@ -1,6 +1,7 @@
 """The flags of the commands that simulate."""
 
 import argparse
+import copy
 from typing import Any
 
 from gadsim.cli.flags.common import LOSSES, add_command, add_running, option
@@ -62,8 +63,24 @@ def add_commands(commands: Any) -> None:
         "Run any grid; write sweep.csv, its curves, and a map of where GAD beats WGT.",
         "--loss hinge --K 7 --sigma2 0.5 2 --epsilon 0.1 0.5 1",
         "--epsilon 0.01:10:7:log --sigma2 2 --n-samples 1e6 --cache .gadsim-cache",
+        "--mu 1 --statistic mean --quantities gad_beats_wgt --atol 1e-3",
+        "--config results/sweep.toml --seed 1 --out again",
     )
     _add_simulation(sweep, K=[7], sigma2=[0.5, 2], epsilon=[0.1, 0.5, 1], out="results")
+    quantities = "such as gad, rel_err_gad, max_bound or gad_beats_wgt (default: the ten terms)"
+    option(sweep, "--quantities", None, quantities, nargs="+", metavar="NAME")
+    _make_replayable(sweep)
+
+
+def _make_replayable(parser: argparse.ArgumentParser) -> None:
+    """Add --config. A flag that is not typed then stays unset, for the file or its default."""
+    flags = [action for action in parser._actions if action.default is not argparse.SUPPRESS]
+    settings = {action.dest: copy.copy(action) for action in flags}
+    for action in flags:
+        action.default = argparse.SUPPRESS
+    parser.set_defaults(flags=settings, parser=parser)
+    text = "repeat the sweep that wrote this sweep.toml; other flags override it"
+    option(parser, "--config", None, text, metavar="FILE")
 
 
 def _add_simulation(
@@ -80,17 +97,35 @@ def _add_simulation(
     option(grid, "--loss", ["hinge"], LOSSES, nargs="+", metavar="NAME")
     option(grid, "--K", K, "the number of experts", **several | {"type": counts, "metavar": "N"})
     option(grid, "--mu", None, "the experts' mean (default: -4:6:101)", **several)
-    option(grid, "--sigma2", sigma2, "each expert's variance", **several)
+    variance = (
+        f"each expert's variance (default: {' '.join(map(str, sigma2))}, or 1 with --covariance)"
+    )
+    option(grid, "--sigma2", None, variance, **several)
+    parser.set_defaults(usual_sigma2=sigma2)
     option(grid, "--epsilon", epsilon or [0.5], "the loss's smoothing", **several)
     option(grid, "--rho", [0], "the correlation between any two experts", **several)
     option(grid, "--distribution", ["gaussian"], laws, nargs="+", metavar="NAME")
-    option(parser, "--y", 1, "the true value", type=scalar)
+    option(grid, "--y", [1], "the true value", **several)
     option(parser, "--weights", None, "one for each expert (default: equal)", **several)
+    option(parser, "--offsets", None, "what each expert's mean adds to mu", **several)
+    matrix = "in place of --rho: a text or .npy file of K rows, or the K x K numbers themselves"
+    option(parser, "--covariance", None, matrix, nargs="+", metavar="FILE")
     _add_sampling(parser)
     add_output(parser, out)
 
 
 def _add_sampling(parser: argparse.ArgumentParser) -> None:
-    option(parser, "--n-samples", 1000, "ensembles for each point", type=scalar, metavar="N")
+    group = parser.add_argument_group("the sampling")
+    count: dict[str, Any] = {"type": scalar, "metavar": "N"}
+    tolerance: dict[str, Any] = {"type": scalar, "metavar": "X"}
+    option(
+        group, "--statistic", "median", "median, mean, or a quantile such as 0.9", metavar="NAME"
+    )
+    option(group, "--n-samples", 1000, "ensembles for each point", **count)
+    sampler = "how to draw them (default: random, or sobol with a tolerance)"
+    option(group, "--sampler", None, sampler, choices=["random", "sobol"])
+    option(group, "--rtol", None, "sample until half-width <= atol + rtol * |value|", **tolerance)
+    option(group, "--atol", None, "the absolute part of that tolerance", **tolerance)
+    option(group, "--max-samples", 10**8, "the most that a point may take to meet it", **count)
     option(parser, "--cache", None, "keep finished work here, and resume from it", metavar="DIR")
     add_running(parser)

@@ -1,0 +1,180 @@
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gadsim
+from gadsim.cli import main, simulation
+from gadsim.cli.matrix import read_matrix
+from gadsim.cli.parser import build_parser
+from tests.support import command, refusal
+
+SMALL = ("--mu", 0, 1, "--sigma2", 2, "--epsilon", 0.5)
+MATRIX = [[2.0, 0.5], [0.5, 1.25]]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    monkeypatch.setattr(simulation, "save_sweep", lambda *_: None)
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def table(folder):
+    return pd.read_csv(f"{folder}/sweep.csv", float_precision="round_trip")
+
+
+def test_a_sweep_is_repeated_byte_for_byte_without_its_other_files(tmp_path, capsys):
+    np.savetxt("c.txt", np.array(MATRIX) / 3)
+    flags = (
+        "--K 2 --mu -1e-3:2:4 --epsilon 0.1:1:3:log --covariance c.txt --offsets -0.5 0.1 --y -1 "
+        "--weights 1 2 --statistic 0.9 --rtol 0.2 --seed 9007199254740993 --format svg --no-title"
+    )
+    command(capsys, "sweep", *flags.split(), "--out", "first", "--n-jobs", 1)
+    (tmp_path / "c.txt").unlink()
+    command(capsys, "sweep", "--config", "first/sweep.toml", "--out", "second")
+    assert files(tmp_path / "first") == files(tmp_path / "second")
+    assert {"sweep.toml", "sweep.csv", "sweep_curves.svg"} <= set(files(tmp_path / "first"))
+
+    expected = gadsim.simulate(
+        K=2,
+        mu=-1e-3,
+        epsilon=0.1,
+        y=-1,
+        weights=[1, 2],
+        offsets=[-0.5, 0.1],
+        covariance=np.array(MATRIX) / 3,
+        statistic=0.9,
+        rtol=0.2,
+        seed=2**53 + 1,
+    )
+    assert table("second")["q0.9"][:10].tolist() == expected["q0.9"].tolist()
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_every_setting_and_version_is_recorded(tmp_path, capsys):
+    command(capsys, "sweep", "--n-samples", 10)
+    stored = tomllib.loads((tmp_path / "results/sweep.toml").read_text())
+    flags = build_parser().parse_args(["sweep"]).flags
+    with_defaults = {name for name, flag in flags.items() if flag.default is not None}
+    assert with_defaults - set(stored) == {"out"}
+    assert (stored["file_format"], stored["sigma2"], len(stored["mu"])) == (1, [0.5, 2], 101)
+    assert stored["versions"]["gadsim"] == gadsim.__version__
+    assert stored["versions"]["numpy"] == np.__version__
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_flag_overrides_the_file_even_with_its_default_value(capsys):
+    command(capsys, "sweep", *SMALL, "--seed", 5, "--K", 3, "--out", "first")
+    command(capsys, "sweep", "--seed", 0, "--config", "first/sweep.toml", "--mu", 1)
+    assert table("results")["median"].equals(gadsim.simulate(K=3, mu=1)["median"])
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_file_written_by_hand(tmp_path, capsys):
+    text = (
+        '\ufeffloss = "logistic"\r\nmu = "-1:1:3"\r\nsigma2 = 1\r\nn-samples = 1e2\r\nout = "here"'
+    )
+    (tmp_path / "mine.toml").write_bytes(text.encode())
+    command(capsys, "sweep", "--config", "mine.toml")
+    expected = gadsim.simulate("logistic", mu=[-1, 0, 1], sigma2=1, n_samples=100)
+    assert table("here")["median"].equals(expected["median"])
+
+
+@pytest.mark.filterwarnings("default::UserWarning")
+@pytest.mark.usefixtures("undrawn")
+def test_other_versions_and_an_edited_loss_are_named(tmp_path, capsys, monkeypatch):
+    def own_loss(fingerprint):
+        loss = type("Own", (), {"identity": ("own", fingerprint)})()
+        monkeypatch.setattr(simulation, "find_loss", lambda _: loss)
+
+    monkeypatch.setattr(simulation, "simulate", lambda *_, **__: pd.DataFrame())
+    own_loss("before")
+    command(capsys, "sweep", "--loss", "my losses.py:own")
+    path = tmp_path / "results/sweep.toml"
+    path.write_text(path.read_text().replace(f'numpy = "{np.__version__}"', 'numpy = "1.0"'))
+    own_loss("after")
+    assert main(["sweep", "--config", str(path)]) == 0
+    said = capsys.readouterr().err
+    assert f"numpy 1.0 (now {np.__version__}), my losses.py:own before (now after)" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sigma = 2", "got 'sigma'; did you mean 'sigma2'?"),
+        ("k = 2", "did you mean 'K'?"),
+        ("file_format = 2\nnew_key = 1", "file_format must be 1, got 2; a newer gadsim"),
+        ("mu = [0,", "--config bad.toml: "),
+        ("seed = [1, 2]", "seed must be a single value"),
+        ('seed = "many"', "--seed: must be a number, got 'many'"),
+        ("mu = []", "--mu: expected at least one"),
+        ("mu = true", "mu must hold numbers or text"),
+        ('title = "no"', "title must be true or false"),
+        ('sampler = "halton"', "invalid choice: 'halton'"),
+        ("versions = 3", "versions must be a table"),
+        ("rtol = -1", "rtol must be at least 0"),
+    ],
+)
+def test_a_bad_file_is_refused_before_anything_is_written(tmp_path, capsys, text, message):
+    (tmp_path / "bad.toml").write_text(text)
+    assert message in refusal(capsys, "sweep", "--config", "bad.toml")
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_missing_file(capsys):
+    assert "--config none.toml: No such file" in refusal(capsys, "sweep", "--config", "none.toml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2,0.5\n0.5,1.25\n",
+        "# from NumPy\n 2.0e0   0.5 \n 0.5  1.25\n\n",
+        "\ufeff;a;b\r\na;2;0,5\r\nb;0,5;1,25\r\n;;\r\n",
+        ",0,1\n0,2,0.5\n1,0.5,1.25\n",
+        "0,1\n2,0.5\n0.5,1.25\n",
+        '"a" "b"\n"a" 2 0.5\n"b" 0.5 1.25\n',
+        "model\ta\tb\nb\t0.5\t1.25\na\t2\t0.5\n",
+    ],
+)
+def test_a_matrix_as_people_save_it(tmp_path, text):
+    (tmp_path / "c.csv").write_bytes(text.encode())
+    assert read_matrix(["c.csv"]) == MATRIX
+
+
+def test_a_matrix_from_numpy_or_from_its_numbers():
+    np.save("c.npy", MATRIX)
+    assert read_matrix(["c.npy"]) == read_matrix(["2", ".5", ".5", "1.25"]) == MATRIX
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "it is empty"),
+        ("1,0\n0,1\n1,1\n2,2\n", "4 rows of up to 2 values"),
+        ("1,0\n0,x\n", "'x'"),
+        ("1,0.5\n0.4,1\n", "must be symmetric"),
+        ("1,0,0\n0,1,0\n0,0,1\n", "set K to 3"),
+    ],
+)
+def test_a_bad_matrix(tmp_path, capsys, text, message):
+    (tmp_path / "c.csv").write_text(text)
+    assert message in refusal(capsys, "curves", "--K", 2, "--covariance", "c.csv")
+
+
+def test_a_figures_name_says_how_it_was_sampled(tmp_path, capsys, monkeypatch):
+    saved = {}
+    monkeypatch.setattr(simulation, "save_curves", lambda _, stem, __, t: saved.update({stem: t}))
+    command(capsys, "boosting", "--K", 3, "--mu", 0, "--statistic", "mean", "--atol", 0.01)
+    ((stem, found),) = saved.items()
+    assert stem == "boosting_hinge_K=3_sigma2=0.1_epsilon=0.5_mu=0_statistic=mean_atol=0.01"
+    assert set(found.quantity) == {"err_gad", "err_gb"}
