@@ -8,7 +8,7 @@ import pandas as pd
 from gadsim.cli import replay
 from gadsim.cli.drawing import save_curves, save_sweep
 from gadsim.cli.matrix import read_matrix
-from gadsim.cli.shared import Output, cluster, file_stem, find_loss
+from gadsim.cli.shared import Output, cluster, file_stem, load_loss
 from gadsim.kernel.block import TERMS
 from gadsim.simulation.api import DEFAULT_MU, simulate
 from gadsim.simulation.precision import default_sampler
@@ -82,7 +82,7 @@ def _chosen(options: Namespace, *names: str) -> dict[str, Any]:
 
 
 def _losses(options: Namespace) -> dict[str, Any]:
-    return {text: find_loss(text) for text in options.loss}
+    return {text: load_loss(text) for text in options.loss}
 
 
 def _settle_experts(options: Namespace) -> None:

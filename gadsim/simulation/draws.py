@@ -1,5 +1,7 @@
 """`sample_experts`: the ensembles behind one cell of a simulation."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -47,14 +49,18 @@ def sample_experts(
     >>> print(f"{by_hand:.6f} {table['median'][0]:.6f}")
     0.3... 0.3...
     """
-    axes = {"K": K, "sigma2": sigma2, "rho": rho, "distribution": distribution}
+    axes: dict[str, Any] = {"K": K, "sigma2": sigma2, "rho": rho, "distribution": distribution}
     for name, value in axes.items():
         if len(several(name, value, most=MAX_CELLS)) > 1:
             raise TypeError(
                 f"{name} must be a single value, as the draws are one cell's, got {value}"
             )
     (noise,) = build_noises(
-        **axes, offsets=offsets, covariance=covariance, sampler=sampler or "random", seed=seed
+        **axes,
+        offsets=offsets,
+        covariance=covariance,
+        sampler="random" if sampler is None else sampler,
+        seed=seed,
     )
     shift, n = number("mu", mu), whole_number("n_samples", n_samples, 1, MAX_SAMPLES)
     if n * noise.K > _MOST_VALUES:

@@ -125,4 +125,4 @@ def _interpolate(
     below, above, share = values[:, :width], values[:, width:], positions % 1
     with np.errstate(invalid="ignore"):  # the caller reports a NaN
         values = np.where(below == above, below, below * (1 - share) + above * share)
-    return values, (missed & ~is_beyond).any(axis=1)
+    return values, np.asarray((missed & ~is_beyond).any(axis=1))

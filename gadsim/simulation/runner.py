@@ -85,10 +85,11 @@ class Runner:
             for batch in batches
         ]
         missing = [batch for batch in missing if len(batch.mu)]
-        self._bar.total += sum(batch.n * len(batch.mu) for batch in missing)
+        self._bar.total = self._bar.n + sum(batch.n * len(batch.mu) for batch in missing)
 
         share = sum(map(_work, missing)) / self._workers.count
-        whole, long = [], []
+        whole: list[Batch] = []
+        long: list[Batch] = []
         for batch in missing:
             (whole if self._is_kept_whole(batch, share) else long).append(batch)
         for batch, statistics in itertools.chain(self._run_whole(whole), self._run_pieces(long)):

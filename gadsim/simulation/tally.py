@@ -71,13 +71,13 @@ class Tally(NamedTuple):
         whole = cls.empty(n_streams, room, replicates)
         for part in parts:
             # Arrays may reach a worker read-only, which compiled code takes for another type.
-            _append(*(np.require(array, requirements="CW") for array in part[1:]), *whole[1:])
+            _append(*(np.require(array, requirements=["C", "W"]) for array in part[1:]), *whole[1:])
             whole.counts[:] += part.counts
         return whole
 
     def of(self, streams: slice) -> "Tally":
         """That of some of the streams."""
-        return Tally(*(array[streams] for array in self))
+        return Tally._make(array[streams] for array in self)
 
     def trimmed(self) -> "Tally":
         """A copy to send or store, without spare room or whatever memory lay in it."""

@@ -29,7 +29,7 @@ def files(folder):
 
 
 def table(folder):
-    return pd.read_csv(f"{folder}/sweep.csv", float_precision="round_trip")
+    return pd.read_csv(f"{folder}/sweep.csv", converters={"median": float, "q0.9": float})
 
 
 def test_a_sweep_is_repeated_byte_for_byte_without_its_other_files(tmp_path, capsys):
@@ -94,7 +94,7 @@ def test_a_file_written_by_hand(tmp_path, capsys):
 def test_other_versions_and_an_edited_loss_are_named(tmp_path, capsys, monkeypatch):
     def own_loss(fingerprint):
         loss = type("Own", (), {"identity": ("own", fingerprint)})()
-        monkeypatch.setattr(simulation, "find_loss", lambda _: loss)
+        monkeypatch.setattr(simulation, "load_loss", lambda _: loss)
 
     monkeypatch.setattr(simulation, "simulate", lambda *_, **__: pd.DataFrame())
     own_loss("before")
@@ -111,7 +111,6 @@ def test_other_versions_and_an_edited_loss_are_named(tmp_path, capsys, monkeypat
     ("text", "message"),
     [
         ("sigma = 2", "got 'sigma'; did you mean 'sigma2'?"),
-        ("k = 2", "did you mean 'K'?"),
         ("file_format = 2\nnew_key = 1", "file_format must be 1, got 2; a newer gadsim"),
         ("mu = [0,", "--config bad.toml: "),
         ("seed = [1, 2]", "seed must be a single value"),

@@ -5,7 +5,7 @@ import copy
 from typing import Any
 
 from gadsim.cli.flags.common import LOSSES, add_command, add_running, option
-from gadsim.cli.flags.figures import add_output
+from gadsim.cli.flags.figures import add_axes, add_output
 from gadsim.cli.values import Joined, counts, numbers, scalar
 
 _RANGES = (
@@ -20,7 +20,7 @@ def add_commands(commands: Any) -> None:
         commands,
         "curves",
         "simulation:draw",
-        "Draw the true loss, GAD, WGT and the diversity against mu (Figures 1-5).",
+        "Draw the true loss, GAD, WGT and the diversity (Figures 1-5).",
         "--loss hinge --K 7",
         "--loss logistic --K 4 --weights 4 3 2 1 --y -1 --mu -6:4:51",
     )
@@ -66,7 +66,9 @@ def add_commands(commands: Any) -> None:
         "--mu 1 --statistic mean --quantities gad_beats_wgt --atol 1e-3",
         "--config results/sweep.toml --seed 1 --out again",
     )
-    _add_simulation(sweep, K=[7], sigma2=[0.5, 2], epsilon=[0.1, 0.5, 1], out="results")
+    _add_simulation(
+        sweep, K=[7], sigma2=[0.5, 2], epsilon=[0.1, 0.5, 1], out="results", has_map=True
+    )
     quantities = "such as gad, rel_err_gad, max_bound or gad_beats_wgt (default: the ten terms)"
     option(sweep, "--quantities", None, quantities, nargs="+", metavar="NAME")
     _make_replayable(sweep)
@@ -90,6 +92,7 @@ def _add_simulation(
     sigma2: list[float],
     epsilon: list[float] | None = None,
     out: str = "figures",
+    has_map: bool = False,
 ) -> None:
     grid = parser.add_argument_group("the grid", _RANGES)
     several: dict[str, Any] = {"nargs": "+", "action": Joined, "type": numbers, "metavar": "X"}
@@ -112,6 +115,7 @@ def _add_simulation(
     option(parser, "--covariance", None, matrix, nargs="+", metavar="FILE")
     _add_sampling(parser)
     add_output(parser, out)
+    add_axes(parser, has_map=has_map)
 
 
 def _add_sampling(parser: argparse.ArgumentParser) -> None:
