@@ -13,7 +13,7 @@ from gadsim.kernel.block import (
     finish,
     from_mean,
     mean,
-    set_bounds,
+    set_bounds_from_peak,
     set_tangent,
 )
 from gadsim.kernel.intrinsics import larger, smaller
@@ -91,7 +91,8 @@ def generic_kernel(
             is_sound = math.isfinite(true_loss + wgt + tangent + at_low + at_high + at_peak)
             block.true_loss[i], block.wgt[i] = true_loss if is_sound else math.nan, wgt
             set_tangent(block, i, tangent)
-            set_bounds(block, i, shift, top, (at_low, at_high, curvature(y, y, eps), at_peak))
+            heights = at_low, at_high, curvature(y, y, eps), at_peak
+            set_bounds_from_peak(block, i, shift, top, heights)
             ratio = spread(block, experts, weights, i, shift, eps)
             block.diversity[i] = block.most_curvature[i] * ratio
         finish(block)
