@@ -1,0 +1,22 @@
+"""Fixtures for several test modules."""
+
+import math
+
+import pytest
+
+import gadsim
+
+
+@pytest.fixture(scope="session")
+def log_cosh_functions():
+    return {
+        "value": lambda y, z: abs(z - y) + math.log1p(math.exp(-2 * abs(z - y))) - math.log(2),
+        "slope": lambda y, z: math.tanh(z - y),
+        "curvature": lambda y, z: 1 / math.cosh(z - y) ** 2,
+    }
+
+
+@pytest.fixture(scope="session")
+def log_cosh(log_cosh_functions):
+    """A user's own loss."""
+    return gadsim.Loss(**log_cosh_functions, name="log-cosh")
