@@ -48,7 +48,7 @@ def extract_experts(model: Any, X: Any) -> Experts:
     ((150, 10, 3), 'probabilities')
     """
     optional_module("sklearn", "sklearn")
-    from gadsim.models.scikit_learn import RECIPES, from_list
+    from gadsim.models.adapters.scikit_learn import RECIPES, from_list
 
     if isinstance(model, list | tuple | dict):
         return from_list(_named(model), X)

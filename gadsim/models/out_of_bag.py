@@ -53,7 +53,7 @@ def _check_estimates(own: Array, experts: Experts, mask: Array) -> None:
 
 def _check_leaves(model: Any, X: Any, mask: Array) -> None:
     """A tree remembers how many rows reached each leaf, and its bag must supply that many."""
-    from gadsim.models.scikit_learn import as_members_saw_it
+    from gadsim.models.adapters.scikit_learn import as_members_saw_it
 
     X = as_members_saw_it(model, X)
     for k, member in enumerate(model.estimators_[:_TREES_CHECKED]):

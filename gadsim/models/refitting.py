@@ -221,7 +221,7 @@ def _members(experts: Experts, model: Any, data: _Data, loss: str) -> Array | No
 
 def _whole(model: Any, data: _Data, loss: str) -> _Trial:
     """The model as an ensemble of one."""
-    from gadsim.models.scikit_learn import class_columns
+    from gadsim.models.adapters.scikit_learn import class_columns
 
     needed = "decision_function" if find_loss(loss).margin else "predict_proba"
     if data.classes is None:
