@@ -1,5 +1,6 @@
-"""`analyze_model`: the analysis of a fitted scikit-learn ensemble."""
+"""`analyze_model`: the analysis of a fitted ensemble."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,13 @@ from gadsim.analysis.explanation import explain
 from gadsim.analysis.results import Analysis
 from gadsim.checks import warn
 from gadsim.data.ensemble import checked_ensemble
-from gadsim.data.indexes import row_labels
 from gadsim.losses.base import BaseLoss
-from gadsim.models.extraction import extract_experts, is_softmax
+from gadsim.models.extraction import is_softmax, taken_apart
 from gadsim.models.out_of_bag import out_of_bag_mask
+from gadsim.reports.result import keeping_warnings
 
 
+@keeping_warnings
 def analyze_model(
     model: Any,
     X: Any,
@@ -25,6 +27,10 @@ def analyze_model(
     sample_weight: ArrayLike | None = None,
     smoothing: float = 0.0,
     out_of_bag: bool = False,
+    classes: Iterable[Any] | None = None,
+    quantiles: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    by: ArrayLike | None = None,
 ) -> Analysis:
     """Explain the loss of a fitted ensemble, as the model itself combines its members.
 
@@ -36,12 +42,17 @@ def analyze_model(
         The true values, or labels as the model was given them.
     loss : str or Loss, optional
         As in `analyze`. By default "squared" for regression, "brier" for probabilities and votes,
-        the model's own margin loss for binary scores, and "cross-entropy" for other scores.
+        the model's own margin loss for binary scores, and "cross-entropy" for other scores. For
+        models that do not say what they predict, it is chosen as `analyze` chooses.
     epsilon, sample_weight, smoothing
         As in `analyze`.
     out_of_bag : bool, default False
         For a forest or Bagging: X and y are the training data, and each instance is judged by the
         members that were trained without it.
+    classes : sequence, optional
+        The labels in y, in the order of the model's columns, if the model does not know them.
+    quantiles, groups, by
+        As in `analyze`.
 
     Returns
     -------
@@ -59,20 +70,26 @@ def analyze_model(
     >>> result.loss, result.beats_best_expert
     ('squared', True)
     """
-    experts = replace(extract_experts(model, X), index=row_labels(X))
-    notes = list(experts.notes)
+    experts, adapter = taken_apart(model, X, y)
     if out_of_bag:
         mask, caveats = out_of_bag_mask(model, X, experts)
-        experts, notes = replace(experts, present=mask), [*notes, *caveats]
+        experts = replace(experts, present=mask, notes=(*experts.notes, *caveats))
     ensemble = checked_ensemble(
-        y, experts, loss, epsilon=epsilon, smoothing=smoothing, sample_weight=sample_weight
+        y,
+        experts,
+        loss,
+        epsilon=epsilon,
+        smoothing=smoothing,
+        sample_weight=sample_weight,
+        classes=classes,
+        quantiles=quantiles,
+        groups=groups,
+        by=by,
     )
-    if loss is None:
-        chosen = ensemble.loss.name
-        notes.insert(0, f"The {chosen} loss was chosen because the model averages {experts.kind}.")
-    is_likelihood = (
-        experts.kind == "scores" and ensemble.loss.is_smooth and not ensemble.loss.margin
-    )
-    if is_likelihood and not is_softmax(experts, model, X):
-        warn("this cross-entropy is of the softmax of the scores, which is not predict_proba")
+    found, kind = ensemble.loss, ensemble.experts.kind
+    takes_softmax = experts.kind == "scores" and found.is_smooth and not found.margin
+    if takes_softmax and not is_softmax(experts, adapter):
+        warn(f"this {found.name} is of the softmax of the scores, which is not predict_proba")
+    reason = f"the model averages {kind}" if experts.kind else f"the outputs look like {kind}"
+    notes = [f"The {found.name} loss was chosen because {reason}."] if loss is None else []
     return explain(ensemble, notes)

@@ -1,12 +1,16 @@
 """Which members of a bagged model never saw which training rows."""
 
+import itertools
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from gadsim.arrays import Array
 from gadsim.data.experts import Experts
-from gadsim.models.extraction import agree, unwrapped
+from gadsim.models.adapters.base import Leaves
+from gadsim.models.adapters.registry import adapter_for
+from gadsim.models.extraction import agree
 
 _RULE = "X must be the training data, in its order, for out_of_bag"
 _TREES_CHECKED = 10
@@ -21,44 +25,39 @@ _UNCHECKED_NOTE = (
 
 def out_of_bag_mask(model: Any, X: Any, experts: Experts) -> tuple[Array, list[str]]:
     """Which experts were trained without each row of X, and notes for the reader."""
-    model, X = unwrapped(model, X)
-    if not hasattr(model, "estimators_samples_"):
-        raise ValueError(f"out_of_bag needs a forest or Bagging, got {type(model).__name__}")
-    n, K = experts.predictions.shape[:2]
-    if n != model._n_samples:
-        raise ValueError(f"{_RULE}: the model saw {model._n_samples} rows, got {n}")
+    bags, (n, K) = adapter_for(model, X).bags(), experts.predictions.shape[:2]
+    if bags.n_rows not in (None, n):
+        raise ValueError(f"{_RULE}: the model saw {bags.n_rows} rows, got {n}")
     mask = np.ones((n, K), bool)
-    for k, rows in enumerate(model.estimators_samples_):
+    for k, rows in enumerate(bags.rows):
+        if rows.max() >= n:
+            raise ValueError(f"{_RULE}: the model saw at least {rows.max() + 1} rows, got {n}")
         mask[rows, k] = False
     if not mask.any():
         raise ValueError("out_of_bag needs a model that resamples rows; fit it with bootstrap=True")
 
-    own = getattr(model, "oob_prediction_", getattr(model, "oob_decision_function_", None))
-    if own is not None:
-        _check_estimates(own, experts, mask)
-    elif hasattr(model.estimators_[0], "tree_"):
-        _check_leaves(model, X, mask)
-    else:
+    if bags.estimates is not None:
+        _check_estimates(bags.estimates, experts, mask)
+    elif not _fill_the_leaves(bags.leaves, mask):
         return mask, [_NOTE, _UNCHECKED_NOTE]
     return mask, [_NOTE]
 
 
 def _check_estimates(own: Array, experts: Experts, mask: Array) -> None:
     seen = mask.any(axis=1)
-    shares = mask[seen] / mask[seen].sum(axis=1, keepdims=True)
-    ours = np.einsum("nk...,nk->n...", experts.predictions[seen], shares)
+    ours = np.einsum("nk...,nk->n...", experts.predictions, mask)[seen]
+    ours = (ours.T / mask[seen].sum(axis=1)).T
     if not agree(ours, own[seen], 1e-5 * np.abs(ours).max()):
         raise ValueError(f"{_RULE}, got rows that do not give the model's own estimates")
 
 
-def _check_leaves(model: Any, X: Any, mask: Array) -> None:
-    """A tree remembers how many rows reached each leaf, and its bag must supply that many."""
-    from gadsim.models.adapters.scikit_learn import as_members_saw_it
-
-    X = as_members_saw_it(model, X)
-    for k, member in enumerate(model.estimators_[:_TREES_CHECKED]):
-        used = X[:, model.estimators_features_[k]] if hasattr(model, "estimators_features_") else X
-        tree, is_leaf = member.tree_, member.tree_.children_left < 0
-        arrivals = np.bincount(member.apply(used)[~mask[:, k]], minlength=tree.node_count)
-        if (arrivals < tree.n_node_samples)[is_leaf].any():
-            raise ValueError(f"{_RULE}, got rows that do not fill the leaves of the model's trees")
+def _fill_the_leaves(trees: Iterable[Leaves], mask: Array) -> bool:
+    """Whether each tree's bag gives each leaf the rows that it remembers; an error if far off."""
+    shortfalls, slack = [], 0
+    for k, tree in enumerate(itertools.islice(trees, _TREES_CHECKED)):
+        arrivals = np.bincount(tree.reached[~mask[:, k]], minlength=len(tree.sizes))
+        shortfalls.append(np.maximum(tree.sizes - arrivals, 0).sum())
+        slack += tree.slack
+    if sum(shortfalls) > slack:
+        raise ValueError(f"{_RULE}, got rows that do not fill the leaves of the model's trees")
+    return bool(shortfalls) and not any(shortfalls)

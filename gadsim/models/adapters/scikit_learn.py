@@ -1,175 +1,227 @@
-"""How each kind of scikit-learn ensemble is a weighted mean of experts."""
+"""scikit-learn: how each kind of ensemble is a weighted mean of experts."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import sklearn
 from scipy import sparse
-from sklearn import ensemble
+from sklearn import compose, ensemble
 from sklearn.base import is_classifier
-from sklearn.utils.validation import validate_data
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gadsim.arrays import Array, Floats
+from gadsim.arrays import Array
 from gadsim.data.experts import Experts
-from gadsim.data.validation import normalised
+from gadsim.losses.base import Kind
+from gadsim.models.adapters.base import Adapter, Bags, Leaves, indicators, stacked
+from gadsim.models.adapters.boosting import from_steps, link_refusal, steps_between
+from gadsim.models.adapters.registry import adapter_for
 
-_STAGES_NOTE = (
-    "Boosting stages are experts only by construction (the start plus K times a stage's step), "
-    "so their losses and the ambiguity are large and do not describe models that you could use."
-)
 _STACKING_NOTE = (
     "Stacked experts are rescaled by the final model's coefficients and intercept, so their losses "
     "are not those of the base models alone."
 )
+_NOT_CONVEX = {
+    ensemble.AdaBoostRegressor: "takes a weighted median of its members",
+    compose.TransformedTargetRegressor: "combines its members before it inverts the transformation",
+}
+# While these versions grow a tree, a row with NaN can swap sides with another row.
+_MISPLACES_GAPS = sklearn.__version__.startswith(("1.6.", "1.7."))
 
 
-def _experts(
-    model: Any,
-    outputs: Sequence[Array],
-    kind: Any,
-    names: str | Iterable[str],
-    weights: Any = None,
-    **details: Any,
-) -> Experts:
-    """Assemble the members' outputs; a single name is numbered."""
-    K = len(outputs)
-    return Experts(
-        np.stack(outputs, axis=1, dtype=float),
-        normalised("the model's weights", np.ones(K) if weights is None else np.array(weights)),
-        [f"{names}_{k}" for k in range(K)] if isinstance(names, str) else list(names),
-        kind,
-        model.classes_ if is_classifier(model) else None,
-        **details,
+class ScikitLearn(Adapter):
+    """Any estimator, and the ensembles in `_RECIPES`."""
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        """What is no classifier predicts values."""
+        if self.classes is None and not is_classifier(self.model):
+            return ("values",)
+        return super().kinds
+
+    def inner(self) -> Adapter | None:
+        """The last step of a pipeline, the best model of a search, or what is frozen."""
+        model, X = self.model, self.X
+        if isinstance(model, FrozenEstimator):
+            return adapter_for(model.estimator, X)
+        if isinstance(model, Pipeline):
+            for _, step in model.steps[:-1]:
+                X = step.transform(X) if self._transforms(step) else X
+            return adapter_for(model[-1], X)
+        if hasattr(model, "best_estimator_"):
+            return adapter_for(model.best_estimator_, X)
+        if hasattr(model, "cv_results_"):
+            raise ValueError("model must hold its best estimator, got a search with refit=False")
+        return None
+
+    def _transforms(self, step: Any) -> bool:
+        """Whether a pipeline's step acts on X when it predicts."""
+        return step not in (None, "passthrough")
+
+    def members(self) -> Experts:
+        """The members of a fitted ensemble."""
+        check_is_fitted(self.model)
+        return self._members()
+
+    def _members(self) -> Experts:
+        for family, reason in _NOT_CONVEX.items():
+            if isinstance(self.model, family):
+                raise self.not_convex(f"which {reason}")
+        for families, recipe in _RECIPES.items():
+            if isinstance(self.model, families):
+                return recipe(self)
+        return super().members()
+
+    def bags(self) -> Bags:
+        """The samples of a forest or of Bagging."""
+        model = self.model
+        if not hasattr(type(model), "estimators_samples_"):
+            return super().bags()
+        own = getattr(model, "oob_prediction_", getattr(model, "oob_decision_function_", None))
+        return Bags(model._n_samples, model.estimators_samples_, own, self._leaves())
+
+    def _leaves(self) -> Iterator[Leaves]:
+        for member, X in _with_features(self):
+            if not hasattr(member, "tree_"):
+                return
+            tree = member.tree_
+            n_gaps = pd.isna(X).any(axis=1).sum() if isinstance(X, np.ndarray) else 0
+            slack = 2 * int(n_gaps) if _MISPLACES_GAPS else 0
+            yield Leaves(tree.n_node_samples * (tree.children_left < 0), member.apply(X), slack)
+
+
+def _with_features(adapter: Adapter) -> Iterator[tuple[Any, Any]]:
+    """Each member, with X as a plain array of its own features, whose names have been checked."""
+    model = adapter.model
+    X = validate_data(
+        model,
+        adapter.X,
+        reset=False,
+        accept_sparse=["csr", "csc"],
+        dtype=None,
+        ensure_all_finite=False,
     )
+    features = getattr(model, "estimators_features_", None)
+    for k, member in enumerate(model.estimators_):
+        yield member, X if features is None else X[:, features[k]]
 
 
-def class_columns(member: Any, X: Any, classes: Array, *, soft: bool) -> Floats:
-    """A classifier's probabilities or one-hot votes, over classes that it may not all have seen."""
+def _member_output(adapter: Adapter, member: Any, X: Any, *, soft: bool) -> Any:
+    """Values, probabilities or one-hot votes, from a member that knows classes by position."""
+    if adapter.classes is None:
+        return member.predict(X)
+    codes = np.arange(len(adapter.classes))
     if not soft:
-        return np.asarray(member.predict(X)[:, None] == classes, float)
-    return np.asarray(member.predict_proba(X) @ (member.classes_[:, None] == classes), float)
+        return indicators(member.predict(X), codes)
+    chances = member.predict_proba(X)
+    # A frozen member keeps labels of its own, and a bootstrap sample can miss a class.
+    is_whole = chances.shape[1] == len(codes)
+    return chances if is_whole else chances @ indicators(member.classes_, codes)
 
 
-def _forest(model: Any, X: Any) -> Experts:
-    if is_classifier(model) and model.n_outputs_ > 1:
-        raise ValueError("model must predict one label, got a classifier with several outputs")
+def _kind(adapter: Adapter, *, soft: bool) -> Kind:
+    return "values" if adapter.classes is None else "probabilities" if soft else "votes"
+
+
+def named_members(adapter: Adapter, weights: Mapping[str, float], *, soft: bool) -> Experts:
+    """The `estimators_` of a model that hands X to each as it is, given their names and weights."""
+    members = adapter.model.estimators_
+    outputs = (_member_output(adapter, member, adapter.X, soft=soft) for member in members)
+    kind = _kind(adapter, soft=soft)
+    return adapter.experts(stacked(outputs, len(members)), kind, weights, list(weights.values()))
+
+
+def _forest(adapter: Adapter) -> Experts:
+    trees, kind = adapter.model.estimators_, _kind(adapter, soft=True)
     # The forest's own `apply` checks the columns, which its trees would not.
-    leaves = model.apply(X).T
-    values = [tree.tree_.value[leaf] for tree, leaf in zip(model.estimators_, leaves, strict=True)]
-    if is_classifier(model):
-        shares = [value[:, 0] / value[:, 0].sum(axis=1, keepdims=True) for value in values]
-        return _experts(model, shares, "probabilities", "tree")
-    outputs = [value[:, :, 0] if model.n_outputs_ > 1 else value[:, 0, 0] for value in values]
-    return _experts(model, outputs, "values", "tree")
+    leaves = zip(trees, adapter.model.apply(adapter.X).T, strict=True)
+    values = stacked((tree.tree_.value[at].reshape(len(at), -1) for tree, at in leaves), len(trees))
+    if kind == "probabilities":
+        values /= values.sum(axis=2, keepdims=True)
+    return adapter.experts(values, kind, "tree")
 
 
-def as_members_saw_it(model: Any, X: Any) -> Any:
-    """X as a plain array, with its columns checked against those of the training data."""
-    return validate_data(
-        model, X, reset=False, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False
-    )
+def _bagging(adapter: Adapter) -> Experts:
+    members = adapter.model.estimators_
+    soft = hasattr(members[0], "predict_proba")
+    outputs = (_member_output(adapter, *pair, soft=soft) for pair in _with_features(adapter))
+    return adapter.experts(stacked(outputs, len(members)), _kind(adapter, soft=soft), "member")
 
 
-def _bagging(model: Any, X: Any) -> Experts:
-    X = as_members_saw_it(model, X)
-    members = zip(model.estimators_, model.estimators_features_, strict=True)
-    if not is_classifier(model):
-        outputs = [member.predict(X[:, features]) for member, features in members]
-        return _experts(model, outputs, "values", "member")
-    codes, soft = np.arange(len(model.classes_)), hasattr(model.estimators_[0], "predict_proba")
-    outputs = [class_columns(member, X[:, used], codes, soft=soft) for member, used in members]
-    return _experts(model, outputs, "probabilities" if soft else "votes", "member")
-
-
-def _voting(model: Any, X: Any) -> Experts:
+def _voting(adapter: Adapter) -> Experts:
+    model = adapter.model
     given = [1.0] * len(model.estimators) if model.weights is None else model.weights
     pairs = zip(model.estimators, given, strict=True)
     weights = {name: weight for (name, member), weight in pairs if member != "drop"}
     if min(weights.values()) < 0:
-        raise ValueError(f"model must be a convex mean, got negative voting weights {weights}")
-    if is_classifier(model):
-        codes, soft = np.arange(len(model.classes_)), model.voting == "soft"
-        outputs = [class_columns(member, X, codes, soft=soft) for member in model.estimators_]
-        kind = "probabilities" if soft else "votes"
-    else:
-        outputs, kind = [member.predict(X) for member in model.estimators_], "values"
-    return _experts(model, outputs, kind, weights, list(weights.values()))
+        raise adapter.not_convex(f"with the negative voting weights {weights}")
+    return named_members(adapter, weights, soft=hasattr(model, "predict_proba"))
 
 
-def _adaboost(model: Any, X: Any) -> Experts:
-    X, others = as_members_saw_it(model, X), max(len(model.classes_) - 1, 1)
-    votes = [class_columns(member, X, model.classes_, soft=False) for member in model.estimators_]
-    scores = [vote - (1 - vote) / others for vote in votes]
-    return _experts(
-        model,
-        [score[:, -1] - score[:, 0] for score in scores] if others == 1 else scores,
+def _adaboost(adapter: Adapter) -> Experts:
+    model = adapter.model
+    K, others = len(model.estimators_), max(len(model.classes_) - 1, 1)
+    votes = (indicators(one.predict(X), model.classes_) for one, X in _with_features(adapter))
+    scores = (vote - (1 - vote) / others for vote in votes)
+    return adapter.experts(
+        stacked((score[:, -1] - score[:, 0] if others == 1 else score for score in scores), K),
         "scores",
         "round",
-        model.estimator_weights_[: len(votes)],  # it may have stopped early
+        model.estimator_weights_[:K],  # it may have stopped early
         margin_loss="exponential",
         logit_scale=1 / others,
     )
 
 
-def _gradient_boosting(model: Any, X: Any) -> Experts:
+def _gradient_boosting(adapter: Adapter) -> Experts:
+    model, X = adapter.model, adapter.X
     if model.loss in ("poisson", "gamma"):
-        raise ValueError(
-            f"model must be a convex mean, got boosting with the {model.loss} loss, which adds "
-            "its stages before taking an exponential"
-        )
+        raise link_refusal(adapter, model.loss)
     staged = model.staged_decision_function if is_classifier(model) else model.staged_predict
-    stages = np.array([np.array(stage) for stage in staged(X)])
     # The start has no public name in either family of gradient boosting.
     if hasattr(model, "_baseline_prediction"):
-        start = np.broadcast_to(model._baseline_prediction, (len(stages[0]), stages[0, 0].size))
+        totals, start = stacked(staged(X), model.n_iter_), model._baseline_prediction
     else:
+        totals = stacked(staged(X), len(model.estimators_))
         start = model._raw_predict_init(
             validate_data(model, X, reset=False, accept_sparse="csr", dtype=np.float32)
         )
-    start = start.reshape(stages[0].shape)
-    outputs = start + len(stages) * np.diff(stages, axis=0, prepend=start[None])
     is_exponential = model.loss == "exponential"
-    return _experts(
-        model,
-        list(outputs[..., 0] if outputs.shape[2:] == (1,) else outputs),
-        "scores" if is_classifier(model) else "values",
-        "stage",
-        notes=(_STAGES_NOTE,),
-        are_stages=True,
+    return from_steps(
+        adapter,
+        start,
+        steps_between(start, totals),
         margin_loss="exponential" if is_exponential else "logistic",
         logit_scale=2.0 if is_exponential else 1.0,
     )
 
 
-def _stacking(model: Any, X: Any) -> Experts:
-    final = model.final_estimator_
+def _stacking(adapter: Adapter) -> Experts:
+    model, final = adapter.model, adapter.model.final_estimator_
+    kind: Kind = "values" if adapter.classes is None else "scores"
     if not hasattr(final, "coef_"):
-        raise ValueError(
-            f"model must be a convex mean, got stacking whose final {type(final).__name__} is not "
-            "linear with a coef_ of its own"
+        raise adapter.not_convex(
+            f"whose final {type(final).__name__} is not linear with a coef_ of its own"
         )
-    features = model.transform(X)
-    features = features.tocsc() if sparse.issparse(features) else features
-    coefficients = np.atleast_2d(final.coef_)
+    features = model.transform(adapter.X)  # a table of some kind, after set_output
+    features = features.tocsc() if sparse.issparse(features) else np.asarray(features, float)
+    coefficients: Array = np.atleast_2d(final.coef_)
     names = [name for name, member in model.estimators if member != "drop"]
-    width = len(model.classes_) if len(coefficients) > 1 else 1
-    widths = [
-        1 if method == "predict" else width for method in model.stack_method_ if method != "drop"
-    ]
-    blocks = np.split(np.arange(coefficients.shape[1]), np.cumsum(widths))
+    blocks = np.split(np.arange(coefficients.shape[1]), np.cumsum(model._n_feature_outs))
     names, blocks = ([*names, "passthrough"], blocks) if model.passthrough else (names, blocks[:-1])
 
     sizes = np.array([np.abs(coefficients[:, block]).sum() for block in blocks])
-    outputs = [
+    outputs = (
         final.intercept_
         + features[:, block] @ coefficients[:, block].T * (sizes.sum() / (size or 1))
         for block, size in zip(blocks, sizes, strict=True)
-    ]
-    return _experts(
-        model,
-        [output[:, 0] for output in outputs] if width == 1 else outputs,
-        "scores" if is_classifier(model) else "values",
+    )
+    return adapter.experts(
+        stacked(outputs, len(names)),
+        kind,
         names,
         sizes if sizes.any() else None,
         notes=(_STACKING_NOTE,),
@@ -177,26 +229,7 @@ def _stacking(model: Any, X: Any) -> Experts:
     )
 
 
-def from_list(pairs: Sequence[tuple[str, Any]], X: Any) -> Experts:
-    """Named, fitted models at equal weights, by the richest output that they all have."""
-    names, models = [name for name, _ in pairs], [model for _, model in pairs]
-    if len({is_classifier(model) for model in models}) != 1:
-        raise ValueError("model must be a non-empty list of either regressors or classifiers")
-    if not is_classifier(models[0]):
-        outputs = [np.asarray(model.predict(X)) for model in models]
-        outputs = [output[:, 0] if output.shape[1:] == (1,) else output for output in outputs]
-        return _experts(models[0], outputs, "values", names)
-
-    classes = np.unique(np.concatenate([model.classes_ for model in models]))
-    kind = "probabilities" if all(hasattr(m, "predict_proba") for m in models) else "votes"
-    can_score = all(hasattr(m, "decision_function") and len(m.classes_) == 2 for m in models)
-    if kind == "votes" and can_score and len(classes) == 2:
-        return _experts(models[0], [m.decision_function(X) for m in models], "scores", names)
-    outputs = [class_columns(model, X, classes, soft=kind != "votes") for model in models]
-    return replace(_experts(models[0], outputs, kind, names), classes=classes)
-
-
-RECIPES: dict[tuple[type, ...], Callable[[Any, Any], Experts]] = {
+_RECIPES: dict[tuple[type, ...], Callable[[Adapter], Experts]] = {
     (ensemble.RandomForestClassifier, ensemble.RandomForestRegressor): _forest,
     (ensemble.ExtraTreesClassifier, ensemble.ExtraTreesRegressor): _forest,
     (ensemble.BaggingClassifier, ensemble.BaggingRegressor): _bagging,
