@@ -3,29 +3,33 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-import numpy as np
-import pandas as pd
-
-from gadsim.data.experts import Experts
-from gadsim.io.predictions import read_predictions
-from gadsim.io.reading import Reading
+from gadsim.io.reading import Reading, read_files
+from gadsim.io.request import Request
 
 
 def read(options: Namespace, *, columns: Sequence[str] = (), truth: bool = True) -> Reading:
     """The experts, their truth unless none is wanted, and the further columns named."""
-    data = read_predictions(
-        options.file,
-        options.target,
-        experts=options.experts,
-        sample_weight=getattr(options, "sample_weight", None),
-        positive=options.positive,
-        decimal={"point": ".", "comma": ","}.get(options.decimal),
-        sheet=options.sheet,
-        drop_missing=options.drop_missing,
-    )
-    K, none = data.experts.shape[1], pd.DataFrame(index=data.experts.index)
-    experts = Experts(data.experts.to_numpy(), np.full(K, 1 / K), list(data.experts), "values")
-    y = data.y if truth else None
-    return Reading(
-        experts, y, data.target, data.sample_weight, none, none, data.left_out, data.n_dropped, []
+    # Not every command has these.
+    own = {
+        name: getattr(options, name, None) for name in ("truth", "sample_weight", "groups", "time")
+    }
+    return read_files(
+        Request(
+            options.files,
+            options.target,
+            needs_truth=truth,
+            experts=options.experts or (),
+            ignore=options.ignore or (),
+            keys=options.keys or (),
+            long=options.long or (),
+            level=options.level,
+            where=options.where or (),
+            missing=options.missing,
+            drop_missing=options.drop_missing,
+            positive=options.positive,
+            decimal={"point": ".", "comma": ","}.get(options.decimal),
+            sheet=options.sheet,
+            columns=columns,
+            **own,
+        )
     )

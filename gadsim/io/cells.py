@@ -1,151 +1,245 @@
 """Columns as they were found in a file: numbers where there are numbers, and text elsewhere."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gadsim.arrays import Array, Floats, Integers
-from gadsim.checks import MAX_EXPERTS
+from gadsim.io.notation import as_number, as_text, is_gap, is_numeral, plain
 
-MAX_FILE_CELLS = 10**9
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "<na>", "null", "none", "?", "-", ".")
+_WORDS_JUDGED = 1000
 
-_NUMBER = r"[+-]?(?:[0-9]+{0}?[0-9]*|{0}[0-9]+)(?:[eE][+-]?[0-9]+)?"
-_NUMBERS = {".": _NUMBER.format(r"\."), ",": _NUMBER.format(",")}
-_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-# A number to a person, such as 1,234.5 or (3) or 12%; but not a date such as 31.12.2020.
-_NUMERAL = re.compile(
-    r"(?!\d\d?\.\d\d?\.\d+$|\d{4}\.\d\d\.\d\d$)[(+\-$€£\s]*[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?[\s%)$€£-]*"
-)
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table in a file."""
+
+    path: str
+    first_row: int  # the number by which a person would find its first row of data
+    cells: Callable[[int], Any]  # a column by its position, with numbers as they were written
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where each row was read. The columns of one table share it."""
+
+    sources: tuple[Source, ...]
+    which: Integers  # of the sources
+    rows: Integers  # 0 where no file has the row
+
+    @classmethod
+    def of(cls, source: Source, n_rows: int) -> "Origin":
+        """All the rows of a source."""
+        return cls((source,), np.zeros(n_rows, np.int32), source.first_row + np.arange(n_rows))
+
+    def path(self, position: int = 0) -> str:
+        """The file that a row came from."""
+        return self.sources[self.which[position]].path
+
+    def place(self, position: int) -> str:
+        """A row, for a message."""
+        return f"{self.path(position)!r}, row {self.rows[position]}"
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A name, the finite numbers (NaN elsewhere), and any other content by position."""
+    """A name, the finite numbers (NaN elsewhere), and any other content (None elsewhere)."""
 
     name: str
     numbers: Floats
-    text: pd.Series
+    text: Array | None
+    origin: Origin
+    positions: tuple[int, ...]  # in each of the origin's sources
+    is_index: bool = False  # the format itself says so
 
     @classmethod
-    def parsed(cls, name: str, cells: pd.Series, decimal: str) -> "Column":
+    def parsed(cls, name: str, cells: Any, decimal: str, origin: Origin, position: int) -> "Column":
         """Read cells of any type; only text is subject to the decimal mark."""
-        cells = cells.reset_index(drop=True)
-        if pd.api.types.is_any_real_numeric_dtype(cells):
-            numbers = np.array(cells.to_numpy(float, na_value=np.nan))
-            text = pd.Series(numbers[np.isinf(numbers)], np.flatnonzero(np.isinf(numbers))).astype(
-                str
-            )
-        else:
-            cells, numbers = cells.astype(object).dropna(), np.full(len(cells), np.nan)
-            is_number = cells.map(type).isin([int, float])
-            numbers[cells.index[is_number]] = cells[is_number].astype(float)
-            text = cells.map(str).astype("string").str.strip()
-            typed = text[~is_number].str.replace("−", "-")
-            typed = typed[typed.str.fullmatch(_NUMBERS[decimal])]
-            numbers[typed.index] = typed.str.replace(",", ".").to_numpy(object).astype(float)
-            text = text[~np.isfinite(numbers[text.index]) & (text != "")]
-        numbers[np.isinf(numbers)] = np.nan
-        return cls(name, numbers, text.astype("string"))
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+            numbers = np.asarray(cells, float)
+            if not np.isinf(numbers).any():
+                return cls(name, numbers, None, origin, (position,))
+        codes, distinct = _distinct(cells)
+        values = np.array([*(_number(cell, decimal) for cell in distinct), np.nan])
+        values[np.isinf(values)] = np.nan
+        words = np.full(len(values), None)
+        for at in np.flatnonzero(np.isnan(values[:-1])).tolist():
+            words[at] = as_text(distinct[at]) or None
+        text = words[codes] if words.any() else None
+        return cls(name, values[codes], text, origin, (position,))
 
-    @classmethod
-    def joined(cls, parts: Sequence["Column"]) -> "Column":
-        """Consecutive parts of one column."""
-        starts = np.cumsum([0, *(len(part.numbers) for part in parts)])
-        texts = [
-            part.text.set_axis(part.text.index + at)
-            for part, at in zip(parts, starts, strict=False)
-        ]
-        return cls(
-            parts[0].name, np.concatenate([part.numbers for part in parts]), pd.concat(texts)
-        )
+    @property
+    def title(self) -> str:
+        """What to call it, even if it has no name."""
+        return self.name or f"column {self.positions[0] + 1}"
+
+    @cached_property
+    def key(self) -> str:
+        """What it has in common with the same column of another file."""
+        return plain(self.title)
+
+    @cached_property
+    def has_number(self) -> Array:
+        """Which cells hold a finite number."""
+        return np.asarray(~np.isnan(self.numbers))
+
+    @cached_property
+    def has_text(self) -> Array:
+        """Which cells hold something else."""
+        return np.zeros(len(self.numbers), bool) if self.text is None else self.text.astype(bool)
+
+    @cached_property
+    def has_word(self) -> Array:
+        """Which cells hold text that does not just stand for a missing value."""
+        return self.has_text & ~self.marked(is_gap)
+
+    @cached_property
+    def holds_numbers(self) -> bool:
+        """Whether it is at least half numbers, in whatever notation, and so no text column."""
+        words = self.words()
+        judged = words[:: 1 + len(words) // _WORDS_JUDGED]
+        n_text = len(words) * sum(not is_numeral(word) for word in judged) / max(1, len(judged))
+        return bool(np.count_nonzero(self.has_number) + len(words) - n_text >= max(1, n_text))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it has numbers, and no fractions among them."""
+        if (self.numbers[:20] % 1 > 0).any():  # spares most columns of predictions a pass
+            return False
+        return bool(self.has_number.any() and not (self.numbers > np.floor(self.numbers)).any())
+
+    @cached_property
+    def codes(self) -> Integers:
+        """A number from 0 up for each different content, in order of appearance."""
+        if (np.abs(self.numbers) >= 2**53).any():  # ids, of which a float keeps too few digits
+            return self.key_codes
+        codes = pd.factorize(self.numbers, use_na_sentinel=False)[0]
+        if self.text is not None:
+            codes = pd.factorize(np.where(self.has_text, -1 - pd.factorize(self.text)[0], codes))[0]
+        return np.asarray(codes)
+
+    @cached_property
+    def key_codes(self) -> Integers:
+        """Like `codes`, but by the text, for which the file may have to be read again."""
+        return np.asarray(pd.factorize(self.spelled)[0])
+
+    @property
+    def n_distinct(self) -> int:
+        """The number of different contents."""
+        return int(self.codes.max(initial=-1)) + 1
+
+    @cached_property
+    def spelled(self) -> Array:
+        """Every cell as text, as it was written, so that 06 is not 6."""
+        texts = np.full(len(self.numbers), "", object)
+        if self.text is not None:
+            texts[self.has_text] = self.text[self.has_text]
+        at = np.flatnonzero(self.has_number)
+        for which, group in pd.Series(at).groupby(self.origin.which[at]):
+            source, cells = self.origin.sources[which], group.to_numpy()
+            codes, distinct = _distinct(source.cells(self.positions[which]))
+            written = np.array(list(map(as_text, distinct)), object)
+            texts[cells] = written[codes[self.origin.rows[cells] - source.first_row]]
+        return texts
 
     def is_filled(self) -> Array:
         """Which cells hold anything at all."""
-        filled = ~np.isnan(self.numbers)
-        filled[self.text.index] = True
-        return filled
+        return self.has_number if self.text is None else self.has_number | self.has_text
 
-    def words(self) -> pd.Series:
+    def words(self) -> Array:
         """The text that does not just stand for a missing value."""
-        return self.text[~self.text.str.lower().isin(_MISSING)]
+        return np.empty(0, object) if self.text is None else self.text[self.has_word]
 
-    def holds_numbers(self) -> bool:
-        """Whether it is at least half numbers, in whatever notation, and so no text column."""
-        counts = self.words().value_counts()
-        n_text = sum(n for word, n in counts.items() if not is_numeral(word))
-        n_numbers = np.count_nonzero(~np.isnan(self.numbers)) + counts.sum() - n_text
-        return bool(n_numbers >= max(1, n_text))
+    def marked(self, test: Callable[[str], bool]) -> Array:
+        """Which cells hold text that passes a test."""
+        if self.text is None:
+            return self.has_text
+        codes, distinct = pd.factorize(self.text)
+        return np.asarray(np.array([*map(test, distinct), False])[codes])
+
+    def shown(self, position: int) -> str:
+        """A cell's content, for a message."""
+        if self.text is not None and self.has_text[position]:
+            return repr(self.text[position][:40])
+        return f"{self.numbers[position]:.15g}" if self.has_number[position] else "nothing"
+
+    def place(self, position: int) -> str:
+        """A cell, for a message."""
+        return f"{self.origin.place(position)}, column {self.title!r}"
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """The columns of a file, and the number by which a person would find each row in it."""
+    """The columns of a file."""
 
+    path: str
     columns: list[Column]
-    rows: Integers
-    index_names: Sequence[str] = ()  # of the columns that the format itself marks as an index
+    axes: tuple[int, ...] = ()  # of an array, after the first; the columns run through them
+
+    def __len__(self) -> int:
+        return len(self.columns[0].numbers)
+
+    def take(self, positions: Integers) -> "Sheet":
+        """Some rows."""
+        return replace(self, columns=taken(self.columns, positions))
 
 
-def is_numeral(text: str) -> bool:
-    """Whether a person would read the text as a number."""
-    return bool(_NUMERAL.fullmatch(text.strip().replace("−", "-")))
+def taken(columns: Iterable[Column], positions: Integers) -> list[Column]:
+    """The columns' cells at these positions, where −1 gives an empty cell that no file has."""
+    is_absent, origins, result = positions < 0, {}, []
+    for column in columns:
+        if (old := column.origin) not in origins:
+            rows = np.where(is_absent, 0, old.rows[positions])
+            origins[old] = Origin(old.sources, old.which[positions], rows)
+        numbers = np.where(is_absent, np.nan, column.numbers[positions])
+        text = None if column.text is None else column.text[positions]
+        if text is not None:
+            text[is_absent] = None
+        result.append(replace(column, numbers=numbers, text=text, origin=origins[old]))
+    return result
 
 
-def plain(name: str) -> str:
-    """A name or label without the differences of case and spacing that people overlook."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+def stacked(tables: Sequence[Sequence[Column]]) -> list[Column]:
+    """Tables with the same columns in the same order, one below the other."""
+    origins = [table[0].origin for table in tables]
+    starts = np.cumsum([0, *(len(origin.sources) for origin in origins)])
+    origin = Origin(
+        tuple(source for origin in origins for source in origin.sources),
+        np.concatenate([one.which + at for one, at in zip(origins, starts, strict=False)]),
+        np.concatenate([origin.rows for origin in origins]),
+    )
+    columns = []
+    for parts in zip(*tables, strict=True):
+        numbers, text = np.concatenate([part.numbers for part in parts]), None
+        if any(part.text is not None for part in parts):
+            text = np.concatenate(
+                [np.full(len(one.numbers), None) if one.text is None else one.text for one in parts]
+            )
+        positions = tuple(position for part in parts for position in part.positions)
+        columns.append(Column(parts[0].name, numbers, text, origin, positions, parts[0].is_index))
+    return columns
 
 
-def check_size(n_rows: float, n_columns: int) -> None:
-    """Refuse a table too large to hold in memory."""
-    if n_columns > MAX_EXPERTS or n_rows * n_columns > MAX_FILE_CELLS:
-        raise ValueError(
-            f"the file must have at most {MAX_EXPERTS:,} columns and {MAX_FILE_CELLS:,} cells, "
-            f"got {n_columns:,} columns and about {n_rows * n_columns:,.0f} cells"
-        )
+def parsed_sheet(source: Source, names: Sequence[str], cells: Iterable[Any], decimal: str) -> Sheet:
+    """A sheet from an array or a Series for each name."""
+    columns, origin = [], None
+    for position, (name, one) in enumerate(zip(names, cells, strict=False)):
+        origin = origin or Origin.of(source, len(one))
+        columns.append(Column.parsed(name.strip(), one, decimal, origin, position))
+    return Sheet(source.path, columns)
 
 
-def header_row(rows: Sequence[Sequence[str]], target: str) -> int | None:
-    """The position of the row that names the target and other columns; titles may lie above."""
-    wanted, found, width = plain(target), None, 1
-    for position, row in enumerate(rows):
-        # A row of data may hold the target's name as a label, and be fuller by an unnamed index.
-        is_fuller = n_filled(row) > width + (found is not None and any(map(is_numeral, row)))
-        if is_fuller and wanted in map(plain, row):
-            found, width = position, n_filled(row)
-    if found is None:
-        return None
-    # Rows of numbers above it would be lost, so that is no header.
-    is_data = (sum(map(is_numeral, row)) >= max(2, width - 1) for row in rows[:found])
-    return None if any(is_data) else found
+def _distinct(cells: Any) -> tuple[Integers, list[Any]]:
+    """Codes into the different cells, with −1 for a missing one. Each is then read just once."""
+    codes, distinct = pd.factorize(cells)
+    return codes, distinct.tolist()
 
 
-def n_filled(row: Sequence[str]) -> int:
-    """The number of cells that are not blank."""
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def decimal_mark(cells: Iterable[str], is_semicolon_file: bool) -> str:
-    """The mark that most of these cells use. If it could as well group thousands, refuse."""
-    texts = [cell.strip().replace("−", "-") for cell in cells]
-    using = {
-        mark: [text for text in texts if mark in text and re.fullmatch(pattern, text)]
-        for mark, pattern in _NUMBERS.items()
-    }
-    certain = {
-        mark: sum(not re.fullmatch(_THOUSANDS, text) for text in using[mark]) for mark in using
-    }
-    if any(certain.values()):
-        return max(certain, key=certain.__getitem__)
-    usual, unusual = ",." if is_semicolon_file else ".,"
-    if using[unusual]:
-        raise ValueError(
-            f"the file is ambiguous: the mark in {using[unusual][0]!r} could be a decimal mark or "
-            "group thousands; give --decimal point or comma, or save the numbers without grouping"
-        )
-    return usual if using[usual] else "."
+def _number(cell: Any, decimal: str) -> float:
+    if type(cell) is float:
+        return cell
+    return as_number(cell.strip(), decimal) if isinstance(cell, str) else as_number(str(cell))

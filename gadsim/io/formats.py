@@ -1,140 +1,109 @@
 """Telling a file's format from its content, and reading it into columns."""
 
-import bz2
-import gzip
-import lzma
-import shutil
-import sys
-import tempfile
+import math
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from gadsim.checks import listed, one_of, optional_module
-from gadsim.io.cells import Column, Sheet, check_size, decimal_mark, header_row
+from gadsim.checks import optional_module
+from gadsim.io.cells import Sheet, Source, parsed_sheet
 from gadsim.io.delimited import read_delimited
+from gadsim.io.headers import HEAD_ROWS
+from gadsim.io.limits import check_bytes, check_cells, check_size
+from gadsim.io.notation import decimal_mark
+from gadsim.io.request import Request
+from gadsim.io.unpacking import ZIP_SIGNATURE, as_utf8, unpacked
+from gadsim.io.workbooks import read_workbook
 
-_COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_HEAD_ROWS = 500
+_OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-def read_sheet(path: str, target: str, decimal: str | None, sheet: str | None) -> Sheet:
-    """The columns of a file, or of standard input for "-", under the header that has the target."""
+def read_sheet(name: str, request: Request, scratch: Path) -> Sheet:
+    """The columns of a file, or of standard input for "-". They need `scratch` while in use."""
     try:
-        with _opened(path) as (stream, size):
+        path = unpacked(name, scratch)
+        with path.open("rb") as stream:
             start = stream.read(4)
-            stream.seek(0)
-            if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-                return _read_workbook(stream, target, decimal, sheet)
-            if sheet is not None:
-                raise ValueError(f"--sheet applies only to a workbook, got it with {path!r}")
-            if start == b"PAR1":
-                return _read_parquet(stream, decimal)
-            return read_delimited(stream, size, target, decimal)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise ValueError(
-            f"cannot read {path!r}: {getattr(error, 'strerror', None) or error}"
-        ) from error
+        if start in (ZIP_SIGNATURE, _OLD_EXCEL_SIGNATURE):
+            return read_workbook(name, path, request)
+        if request.sheet is not None and request.is_self_contained:
+            raise ValueError("--sheet applies only to a workbook")
+        if start == b"PAR1":
+            return _read_parquet(name, path, request.decimal)
+        if start == b"\x93NUM":
+            return _read_array(name, path)
+        return read_delimited(name, *as_utf8(path, scratch), request)
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ValueError(f"cannot read {name!r}: {cause}") from error
+    except ValueError as error:
+        raise ValueError(f"{name!r}: {error}") from error
 
 
-@contextmanager
-def _opened(path: str) -> Iterator[tuple[IO[bytes], int]]:
-    """A seekable stream of the uncompressed content, and the size of what is stored."""
-    with ExitStack() as stack:
-        stream: IO[bytes] = (
-            sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-        )
-        if path == "-" or not stream.seekable():
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stream, copy)
-            stream = copy
-        size = stream.seek(0, 2)
-        stream.seek(0)
-        start = stream.read(8)
-        stream.seek(0)
-        if start.startswith(b"PK\x03\x04"):
-            archive = stack.enter_context(zipfile.ZipFile(stream))
-            if not _WORKBOOK_PARTS & set(archive.namelist()):
-                member = _only_member(archive)
-                stream, size = stack.enter_context(archive.open(member)), member.file_size
-        for signature, decompress in _COMPRESSIONS.items():
-            if start.startswith(signature):
-                stream = stack.enter_context(decompress(stream, "rb"))
-        stream.seek(0)
-        yield stream, size
-
-
-def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    members = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
-    if len(members) != 1 or members[0].flag_bits & 1:
-        names = listed(member.filename for member in members)
-        raise ValueError(f"a zip archive must hold one file, with no password, got {names}")
-    return members[0]
-
-
-def _sheet(names: list[str], cells: pd.DataFrame, first_row: int, decimal: str | None) -> Sheet:
-    texts = (cell for cell in cells[:_HEAD_ROWS].to_numpy(object).flat if isinstance(cell, str))
-    decimal = decimal or decimal_mark(texts, is_semicolon_file=False)
-    columns = [
-        Column.parsed(name.strip(), cells.iloc[:, n], decimal) for n, name in enumerate(names)
-    ]
-    return Sheet(columns, first_row + np.arange(len(cells)))
-
-
-def _read_parquet(stream: IO[bytes], decimal: str | None) -> Sheet:
+def _read_parquet(name: str, path: Path, decimal: str | None) -> Sheet:
     parquet = optional_module("pyarrow.parquet", "files")
     try:
-        stored = parquet.ParquetFile(stream)
+        metadata = parquet.read_metadata(path)
     except ValueError as error:
         raise ValueError(f"the file must be a whole Parquet file ({error})") from error
-    check_size(stored.metadata.num_rows, stored.metadata.num_columns)
-    indexes = (stored.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    cells = stored.read().to_pandas(ignore_metadata=True, self_destruct=True, split_blocks=True)
-    sheet = _sheet(list(cells), cells, 1, decimal)
-    return Sheet(sheet.columns, sheet.rows, [name for name in indexes if isinstance(name, str)])
+    check_size(metadata.num_rows, metadata.num_columns)
+    groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
+    chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
+    check_cells(sum(chunk.num_values for chunk in chunks))
+    check_bytes(sum(chunk.total_uncompressed_size for chunk in chunks))
+
+    # As a dictionary, a text that is repeated in every row is held once.
+    texts = {chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"}
+    with parquet.ParquetFile(path, read_dictionary=texts, pre_buffer=False) as stored:
+        table = stored.read(use_threads=False)
+    cells = [_parquet_cells(column) for column in table.columns]
+    head = (cell for one in cells for cell in one[:HEAD_ROWS] if isinstance(cell, str))
+    decimal = decimal or decimal_mark(head, is_semicolon_file=False)
+    sheet = parsed_sheet(Source(name, 1, cells.__getitem__), table.column_names, cells, decimal)
+    indexes = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    return Sheet(name, [replace(one, is_index=one.name in indexes) for one in sheet.columns])
 
 
-def _read_workbook(stream: IO[bytes], target: str, decimal: str | None, name: str | None) -> Sheet:
-    calamine = optional_module("python_calamine", "files")
+def _parquet_cells(column: Any) -> Any:
+    if column.type.num_fields:  # lists and records
+        return np.where(column.is_null().to_numpy(), None, "a list")
+    return column.to_pandas(integer_object_nulls=True, use_threads=False)
+
+
+def _read_array(name: str, path: Path) -> Sheet:
     try:
-        book = calamine.CalamineWorkbook.from_filelike(stream)
-        names = book.sheet_names if name is None else [one_of("--sheet", name, book.sheet_names)]
-        tables = {}
-        for one in names:
-            sheet = book.get_sheet_by_name(one)
-            check_size(sheet.total_height, sheet.total_width)
-            tables[one] = sheet.to_python(skip_empty_area=False)
-    except calamine.CalamineError as error:
-        raise ValueError(f"the file must be a whole workbook with no password ({error})") from error
-
-    heads = {
-        one: [list(map(_as_name, row)) for row in rows[:_HEAD_ROWS]] for one, rows in tables.items()
-    }
-    found = {one: at for one, head in heads.items() if (at := header_row(head, target)) is not None}
-    found = {one: at for one, at in found.items() if at + 1 < len(heads[one])} or found
-    if not found:
+        stored = np.load(path, mmap_mode="r", allow_pickle=False)
+    except ValueError as error:
         raise ValueError(
-            f"--target must name a column, got {target!r}, which no sheet's header has"
-        )
-    if len(found) > 1:
+            f"an npy file must be whole, and hold numbers or text; Python objects are never "
+            f"unpickled, so save them with astype(float) or astype(str) ({error})"
+        ) from error
+    fields = stored.dtype.names
+    is_table = bool(fields) and stored.ndim == 1 and not any(stored[one].ndim > 1 for one in fields)
+    if not (is_table or (stored.dtype.kind in "biufUSM" and 1 <= stored.ndim <= 3 and stored.size)):
         raise ValueError(
-            f"the file is ambiguous: give --sheet as one of {listed(map(repr, found))}"
+            "an npy file must hold real numbers or text, of shape (n,), (n, K), (n, classes) or "
+            f"(n, K, classes), got {stored.dtype} of shape {stored.shape}"
         )
-    ((one, at),) = found.items()
-    cells = pd.DataFrame(tables[one][at + 1 :], columns=range(len(heads[one][at])), dtype=object)
-    return _sheet(heads[one][at], cells, at + 2, decimal)
+    axes = stored.shape[1:] if math.prod(stored.shape[1:]) > 1 else ()
+    check_size(len(stored), len(fields) if is_table else math.prod(axes))
+    check_bytes(stored.nbytes)
+    if is_table:
+        names, cells = list(fields), [_array_cells(stored[field]) for field in fields]
+    else:
+        names = ["_".join(map(str, position)) or "0" for position in np.ndindex(axes)]
+        cells = list(_array_cells(stored.reshape(len(stored), -1).T))
+    return replace(parsed_sheet(Source(name, 1, cells.__getitem__), names, cells, "."), axes=axes)
 
 
-def _as_name(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+def _array_cells(stored: Any) -> Any:
+    """A copy in memory, with each column's cells side by side."""
+    if stored.dtype.kind in "USM":
+        return np.array(stored.astype(str), object)
+    return np.array(
+        stored, stored.dtype.newbyteorder("=") if stored.dtype.kind in "iu" else float, order="C"
+    )

@@ -1,102 +1,131 @@
-"""Which column is the target, and which are experts."""
+"""Finding columns by name, and telling from a column alone that it is no expert."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gadsim.checks import listed, one_of
-from gadsim.io.cells import Column, Sheet, plain
+from gadsim.checks import one_of
+from gadsim.io.cells import Column
+from gadsim.io.notation import plain
 
-_ALWAYS_BOOKKEEPING = re.compile(r"id|index|idx|fold|unnamed: ?\d+|__index_level_\d+__|\.\.\.\d+")
+_ROW_NUMBERS = re.compile(r"index|unnamed: ?\d+|__index_level_\d+__|\.\.\.\d+")
+# What R and pandas call an index that was saved and read again.
+_RESAVED = re.compile(r"x(\.\d+)?|level_\d+")
 _ROW_WEIGHTS = re.compile(r"(sample|row|case|instance)?[ _]?weights?")
+_FOLD_WORDS = {"fold", "folds", "kfold", "cvfold", "foldid", "split", "cv", "seed", "repeat"}
 # A name that ends in one of these marks bookkeeping, provided that the values are whole numbers.
-_COUNTING_WORDS = {
+_COUNTING_WORDS = _FOLD_WORDS | {
     *("id", "ids", "idx", "index", "key", "uid", "no", "nr", "num", "number", "#"),
     *("row", "rows", "rowid", "rowname", "rownames", "rowindex", "record", "obs", "observation"),
-    *(
-        "fold",
-        "folds",
-        "kfold",
-        "cvfold",
-        "foldid",
-        "split",
-        "cv",
-        "group",
-        "batch",
-        "seed",
-        "repeat",
-    ),
-    *("sample", "instance", "case", "subject", "patient", "date", "time", "timestamp", "year"),
+    *("group", "batch", "sample", "instance", "case", "subject", "patient"),
+    *("date", "time", "timestamp", "year"),
 }
 _SHORTEST_COUNTER = 5
 _WRAPPED_NUMBER = re.compile(r"(\w|\.){0,12}[(\[]+-?[\d.e+-]+[)\]]+|-?\d+[.,]\d+ ?\D{1,12}")
 
 
-def find_column(flag: str, name: str, columns: Sequence[Column]) -> Column:
+def column_named(name: str, columns: Iterable[Column]) -> Column | None:
     """The column of this name; failing that, of this name in another case or spacing."""
-    found = [column for column in columns if column.name == name]
-    found = found or [column for column in columns if plain(column.name) == plain(name)]
+    key = plain(name)
+    found = [column for column in columns if column.key == key]
+    found = [column for column in found if column.title == name] or found
     if len(found) > 1:
         raise ValueError(f"the file is ambiguous: {len(found)} columns are called {name!r}")
-    if not found:
-        one_of(flag, name, [column.name for column in columns if column.name])
-    return found[0]
+    return found[0] if found else None
 
 
-def named_experts(patterns: Sequence[str], columns: Sequence[Column]) -> list[Column]:
-    """The columns that --experts asks for, in its order."""
-    names = {plain(column.name) for column in columns}
-    chosen = []
-    for pattern in patterns:
-        wildcard = re.escape(plain(pattern)).replace(r"\*", ".*")
-        matches = [column for column in columns if re.fullmatch(wildcard, plain(column.name))]
-        if plain(pattern) not in names and "," in pattern:
-            chosen += named_experts(pattern.split(","), columns)
-        elif plain(pattern) not in names and matches:
-            chosen += matches
-        else:
-            chosen.append(find_column("--experts", pattern, columns))
-    return list(dict.fromkeys(chosen))
+def find_column(flag: str, name: str, columns: Sequence[Column]) -> Column:
+    """The column that a flag names."""
+    if (found := column_named(name, columns)) is None:
+        one_of(f"{flag}, in {columns[0].origin.path()!r},", name, [one.title for one in columns])
+    assert found
+    return found
 
 
-def reason_to_leave_out(column: Column, target: Column, sheet: Sheet) -> str | None:
-    """Why this column is no expert, or None if it is one."""
-    name = plain(column.name)
-    if not column.holds_numbers():
+def matches(patterns: Iterable[str], names: Sequence[str]) -> dict[str, list[int]]:
+    """The positions of the names that each pattern stands for. Commas may separate patterns."""
+    places: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        places.setdefault(plain(name), []).append(position)
+    found = {}
+    for given in patterns:
+        for pattern in [given] if plain(given) in places else given.split(","):
+            if alike := places.get(plain(pattern)):
+                found[pattern] = [at for at in alike if names[at] == pattern] or alike
+            else:
+                wildcard = re.compile(re.escape(plain(pattern)).replace(r"\*", ".*"))
+                found[pattern] = sorted(
+                    at for name, alike in places.items() if wildcard.fullmatch(name) for at in alike
+                )
+    return found
+
+
+def chosen(flag: str, patterns: Iterable[str], names: Sequence[str]) -> list[int]:
+    """The positions of the names that a flag asks for, in its order. Each pattern must match."""
+    found = matches(patterns, names)
+    for pattern in (pattern for pattern, positions in found.items() if not positions):
+        one_of(flag, pattern, dict.fromkeys(names))
+    return list(dict.fromkeys(at for positions in found.values() for at in positions))
+
+
+def matching(patterns: Iterable[str], columns: Sequence[Column]) -> list[Column]:
+    """The columns that any of the patterns stands for, in the patterns' order."""
+    found = matches(patterns, [column.title for column in columns]) if patterns else {}
+    return list(dict.fromkeys(columns[at] for positions in found.values() for at in positions))
+
+
+def reason_to_leave_out(column: Column, target: Column | None) -> str | None:
+    """Why this column is no expert, or None if it may be one."""
+    if not column.holds_numbers:
         if not len(words := column.words()):
             return "empty"
-        is_wrapped = all(map(_WRAPPED_NUMBER.fullmatch, words.iloc[:20]))
-        return f"numbers that are not plain, such as {words.iloc[0]!r}" if is_wrapped else "text"
-    if not name or column.name in sheet.index_names:
-        return "an index" if name or column is sheet.columns[0] else "no name"
-    if _ROW_WEIGHTS.fullmatch(name):
+        is_wrapped = all(map(_WRAPPED_NUMBER.fullmatch, words[:20]))
+        return f"numbers that are not plain, such as {words[0]!r}" if is_wrapped else "text"
+    if not column.name or column.is_index:
+        return "an index" if column.name or not column.positions[0] else "no name"
+    if is_row_weights(column):
         return "row weights; see --sample-weight"
-    if _ALWAYS_BOOKKEEPING.fullmatch(name):
+    if is_bookkeeping(column):
         return "an index, id or fold"
-
-    is_known = ~np.isnan(column.numbers)
-    numbers = column.numbers[is_known]
-    if not numbers.size or (numbers != np.round(numbers)).any():
-        return None
-    parts = re.split(r"[\s_.-]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)))
-    # "X" and "level_0" are what R and pandas call an index that was saved and read again.
-    is_resaved = re.fullmatch(r"x(\.\d+)?|level_\d+", name) and len(set(numbers)) == len(numbers)
-    if parts[-1] in _COUNTING_WORDS or parts[0] == "id" or is_resaved:
-        return "an index, id or fold"
-    is_counter = len(numbers) >= _SHORTEST_COUNTER and (np.diff(numbers) == 1).all()
-    if is_counter and not (np.diff(target.numbers[is_known]) == 1).all():
-        return "it counts the rows"
+    if is_counter(column) and np.count_nonzero(column.has_number) >= _SHORTEST_COUNTER:
+        steps = 0 if target is None else np.diff(target.numbers[column.has_number])
+        return None if np.all(steps == 1) else "it counts the rows"
     return None
 
 
-def check_distinct(experts: Sequence[Column], left_out: Sequence[tuple[str, str]]) -> None:
-    """Require some experts, each with a name of its own."""
-    if not experts:
-        others = listed(f"{name!r} ({reason})" for name, reason in left_out) or "no other column"
-        raise ValueError(f"the file must have a column of numbers for each expert, got {others}")
-    seen = set()
-    for column in experts:
-        if column.name in seen:
-            raise ValueError(f"the file is ambiguous: several columns are called {column.name!r}")
-        seen.add(column.name)
+def is_row_weights(column: Column) -> bool:
+    """Whether it is named as the rows' weights."""
+    return bool(_ROW_WEIGHTS.fullmatch(column.key))
+
+
+def is_bookkeeping(column: Column) -> bool:
+    """Whether its name, with the kind of its numbers, marks an index, an id or a fold."""
+    if column.key in ("id", "idx", "fold") or is_row_numbers(column):
+        return True
+    if column.holds_numbers and not column.is_whole:
+        return False
+    words = _name_words(column)
+    return words[-1] in _COUNTING_WORDS or words[0] == "id"
+
+
+def is_row_numbers(column: Column) -> bool:
+    """Whether it is an index that pandas or R wrote unasked."""
+    if not column.name or _ROW_NUMBERS.fullmatch(column.key):
+        return True
+    is_resaved = _RESAVED.fullmatch(column.key) and column.is_whole
+    return bool(is_resaved) and column.n_distinct == len(column.numbers)
+
+
+def is_fold(column: Column) -> bool:
+    """Whether it is named as a part of a cross-validation."""
+    return not _FOLD_WORDS.isdisjoint(_name_words(column))
+
+
+def is_counter(column: Column) -> bool:
+    """Whether its numbers go up by 1 from row to row."""
+    return column.is_whole and bool((np.diff(column.numbers[column.has_number]) == 1).all())
+
+
+def _name_words(column: Column) -> list[str]:
+    return re.split(r"[\s_.-]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)))

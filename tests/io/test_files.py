@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gadsim.io import cells, delimited
-from gadsim.io.predictions import read_predictions
+from gadsim.io import delimited, limits
 from tests.support import command, python, refusal
 
 FRAME = pd.DataFrame(
@@ -85,38 +84,25 @@ FORMS = {
 }
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(content):
-        path = tmp_path / "predictions"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return str(path)
-
-    return write
-
-
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_same_numbers(form, file):
-    data = read_predictions(file(FORMS[form]), "y")
-    assert list(data.experts) == ["café", "b"]
-    np.testing.assert_array_equal(np.c_[data.y, data.experts], FRAME)
+def test_every_form_gives_the_same_numbers(form, file, read):
+    data = read(file(FORMS[form]))
+    assert data.experts.names == ["café", "b"]
+    np.testing.assert_array_equal(np.c_[data.y, data.experts.predictions], FRAME)
 
 
-def test_numbers_are_read_to_the_last_bit_across_chunks(file, monkeypatch):
-    monkeypatch.setattr(delimited, "_CELLS_PER_CHUNK", 1)
+def test_numbers_are_read_to_the_last_bit_beyond_the_head(file, read):
     frame = pd.DataFrame(
         np.random.default_rng(0).normal(size=(2500, 3)) / 1e3, columns=["y", "a", "b"]
     )
     lines = frame.to_csv(index=False).splitlines()
     lines[1500] = "1,oops,2"
-    data = read_predictions(file("\n".join(lines)), "y", drop_missing=True)
-    np.testing.assert_array_equal(np.c_[data.y, data.experts], frame.drop(1499))
+    data = read(file("\n".join(lines)), "--drop-missing")
+    np.testing.assert_array_equal(np.c_[data.y, data.experts.predictions], frame.drop(1499))
     assert data.experts.index[-1] == 2501
     for extra in (",4", ",,4"):
         with pytest.raises(ValueError, match="in row 1002"):
-            read_predictions(
-                file("\n".join([*lines[:1001], lines[1001] + extra, *lines[1002:1400]])), "y"
-            )
+            read(file("\n".join([*lines[:1001], lines[1001] + extra, *lines[1002:1400]])))
 
 
 @pytest.mark.parametrize(
@@ -131,14 +117,14 @@ def test_numbers_are_read_to_the_last_bit_across_chunks(file, monkeypatch):
         ("ill None ill", "ill"),
     ],
 )
-def test_forms_of_labels(labels, positive, file):
+def test_forms_of_labels(labels, positive, file, read):
     content = "y,a\n" + "".join(f"{label},0.5\n" for label in labels.split())
-    assert read_predictions(file(content), "y", positive=positive).y.tolist() == [1, 0, 1]
+    assert read(file(content), *["--positive", positive] * bool(positive)).y.tolist() == [1, 0, 1]
 
 
-def test_votes_of_models_named_after_folds_are_experts(file):
-    data = read_predictions(file("y,fold_1,fold2,fold\n1,1,0,3\n0,1,1,4\n"), "y")
-    assert (list(data.experts), data.left_out) == (
+def test_votes_of_models_named_after_folds_are_experts(file, read):
+    data = read(file("y,fold_1,fold2,fold\n1,1,0,3\n0,1,1,4\n"))
+    assert (data.experts.names, data.left_out) == (
         ["fold_1", "fold2"],
         [("fold", "an index, id or fold")],
     )
@@ -182,18 +168,16 @@ def test_what_cannot_be_read_safely_is_named(content, message, file, capsys):
     assert message in refusal(capsys, "analyze", file(content))
 
 
-def test_options_settle_what_is_ambiguous(file):
-    assert read_predictions(file("y\ta\n1,234\t2\n"), "y", decimal=",").y == [1.234]
-    assert (
-        len(read_predictions(file(workbook({"a": FRAME, "b": FRAME[:2]})), "y", sheet="b").y) == 2
-    )
+def test_options_settle_what_is_ambiguous(file, read):
+    assert read(file("y\ta\n1,234\t2\n"), "--decimal", "comma").y == [1.234]
+    assert len(read(file(workbook({"a": FRAME, "b": FRAME[:2]})), "--sheet", "b").y) == 2
 
 
-def test_a_file_past_the_limit_is_refused_from_its_head(file, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_FILE_CELLS", 1000)
-    monkeypatch.setattr(delimited, "_columns", None)
-    with pytest.raises(ValueError, match=r"at most .* 1,000 cells"):
-        read_predictions(file("y,a\n" + "1,2\n" * 1000), "y")
+def test_a_file_past_the_limit_is_refused_from_its_head(file, monkeypatch, read):
+    monkeypatch.setattr(limits, "MAX_CELLS", 1000)
+    monkeypatch.setattr(delimited, "_sheet", None)
+    with pytest.raises(ValueError, match="at most 1,000 cells"):
+        read(file("y,a\n" + "1,2\n" * 1000))
 
 
 def test_the_command_says_what_it_used(file, capsys):
@@ -257,26 +241,26 @@ def test_select(file, capsys, tmp_path):
 
 
 @pytest.mark.parametrize("notes", [['"big', "ok", 'pipe 5"'], ['"', '"', "ok"]])
-def test_stray_quotation_marks_never_swallow_rows(file, notes):
+def test_stray_quotation_marks_never_swallow_rows(file, notes, read):
     rows = [f"{note},{n},{n}.1,{n}.2" for n, note in enumerate(["ok", *notes, "ok"])]
     with pytest.raises(ValueError, match=r"quotation mark.*row 3"):
-        read_predictions(file("\n".join(["note,y,a,b", *rows])), "y")
+        read(file("\n".join(["note,y,a,b", *rows])))
 
 
-def test_a_note_may_span_lines(file):
-    data = read_predictions(file('note,y,a\n"one, two,\nthree, four",1,1.5\nok,2,2.5\n'), "y")
-    assert data.experts.a.tolist() == [1.5, 2.5]
+def test_a_note_may_span_lines(file, read):
+    data = read(file('note,y,a\n"one, two,\nthree, four",1,1.5\nok,2,2.5\n'))
+    assert data.experts.predictions[:, 0].tolist() == [1.5, 2.5]
 
 
 @pytest.mark.parametrize("footer", [["mean", "std"], ["RMSE"], ["min", "max"]])
-def test_closing_statistics_are_not_data(file, footer):
+def test_closing_statistics_are_not_data(file, footer, read):
     rows = [f"{label},{n},{n}.5" for n, label in enumerate([*range(20), *footer])]
     with pytest.raises(ValueError, match="row 22 looks like"):
-        read_predictions(file("\n".join([",y,a", *rows])), "y")
+        read(file("\n".join([",y,a", *rows])))
 
 
-def test_a_name_is_no_statistic_and_wrapped_numbers_are_pointed_out(file):
-    data = read_predictions(file("who,y,a,b\nAda,1,1.5,tensor(1.5)\nMax,2,2.5,2.5 kg\n"), "y")
+def test_a_name_is_no_statistic_and_wrapped_numbers_are_pointed_out(file, read):
+    data = read(file("who,y,a,b\nAda,1,1.5,tensor(1.5)\nMax,2,2.5,2.5 kg\n"))
     assert dict(data.left_out) == {
         "who": "text",
         "b": "numbers that are not plain, such as 'tensor(1.5)'",

@@ -1,0 +1,173 @@
+"""Finding the columns that together are one expert's probabilities or logits of the classes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gadsim.arrays import Array, Floats, Integers
+from gadsim.checks import listed
+from gadsim.io.cells import Column
+from gadsim.io.class_axis import places_of_classes
+from gadsim.io.keys import flag_words
+from gadsim.io.naming import common_start, places_among, word_spans, words_of
+from gadsim.io.parts import Member, matrix, sampled_rows
+from gadsim.io.request import Findings
+from gadsim.io.targets import Labels
+
+_FEWEST_ROWS = 8  # for sums of 1 to be no accident
+_SURE = 3  # standard errors
+
+
+_Group = tuple[int, ...]  # positions among the columns
+
+
+def members_among(
+    columns: Sequence[Column], labels: Labels | None, has_truth: bool, findings: Findings
+) -> list[Member]:
+    """An expert for each set of classes and for each other column, in the columns' order."""
+    rows = sampled_rows(len(columns[0].numbers), len(columns))
+    values, names = matrix(columns, rows), [column.name for column in columns]
+    sets: list[_Group] = []
+    is_free = np.ones(len(columns), bool)
+    for group in _summing_to_one(columns, values):
+        own = [columns[at] for at in group]
+        are_votes = all(column.is_whole for column in own)
+        if (labels and places_of_classes([one.name for one in own], labels)) or not (
+            has_truth or (are_votes and len(rows) < _FEWEST_ROWS)
+        ):
+            sets.append(group)
+        elif len(rows) >= _FEWEST_ROWS:
+            _report(own, None if are_votes else labels, findings)
+        is_free[list(group)] = False
+    if labels:
+        for group in _groups(names, is_free):
+            if found := _named_as_classes(group, names, values, labels, rows):
+                sets.append(found)
+                is_free[list(found)] = False
+
+    members = {at: Member(one.name, {"": one}) for at, one in enumerate(columns)}
+    named = _as_members([[columns[at] for at in group] for group in sets]) if sets else []
+    for group, member in zip(sets, named, strict=True):
+        for at in group:
+            del members[at]
+        members[group[0]] = member
+    return [members[at] for at in sorted(members)]
+
+
+def _groups(names: Sequence[str], is_free: Array) -> Iterator[_Group]:
+    """The columns still free that begin or end with the same words, the most words first."""
+    found: dict[tuple[tuple[str, ...], bool], list[int]] = {}
+    for at in np.flatnonzero(is_free).tolist():
+        words = tuple(words_of(names[at]))
+        found.setdefault(((), False), []).append(at)
+        for length in range(1, len(words) + (len(words) > 1)):
+            found.setdefault((words[:length], False), []).append(at)
+            found.setdefault((words[::-1][:length], True), []).append(at)
+    several = [key for key, positions in found.items() if len(positions) > 1]
+    for stem, is_suffix in sorted(several, key=lambda key: (-len(key[0]), key[1])):
+        if len(positions := tuple(at for at in found[stem, is_suffix] if is_free[at])) > 1:
+            yield positions
+
+
+def _summing_to_one(columns: Sequence[Column], values: Floats) -> Iterator[_Group]:
+    """Sets with a common stem, and then sets of neighbours, whatever their names."""
+    is_free = ~((values < -1e-6) | (values > 1 + 1e-6)).any(axis=1)
+    for group in _groups([column.name for column in columns], is_free):
+        # Beside its probabilities, a model may give its predicted label.
+        fractional = tuple(at for at in group if not columns[at].is_whole)
+        for positions in dict.fromkeys([group, fractional]):
+            if _sums_to_one(values[list(positions)]):
+                is_free[list(positions)] = False
+                yield positions
+                break
+    free = np.flatnonzero(is_free)
+    totals = np.cumsum([0, *np.nan_to_num(values[free]).mean(axis=1)])
+    for start, end in enumerate(np.searchsorted(totals, totals[:-1] + 0.98).tolist()):
+        run = free[start:end]
+        is_near = end < len(totals) and totals[end] - totals[start] < 1.02
+        if is_near and is_free[run].all() and _sums_to_one(values[run]):
+            is_free[run] = False
+            yield tuple(run.tolist())
+
+
+def _sums_to_one(values: Floats) -> bool:
+    """In most rows, and more closely than columns that all hover about 1/C would."""
+    errors = np.abs(values.sum(axis=0) - 1)
+    is_known, loosest = ~np.isnan(errors), 0.011 * np.sqrt(len(values))
+    if len(values) < 2 or not is_known.any() or np.mean(errors[is_known] <= loosest) < 0.9:
+        return False
+    spread = values[:, is_known].std(axis=1).max()
+    return bool(np.mean(errors[is_known] <= max(2e-3, spread / 3)) >= 0.9)
+
+
+def _named_as_classes(
+    group: _Group, names: Sequence[str], values: Floats, labels: Labels, rows: Integers
+) -> _Group | None:
+    """The group's logits. Mere numbers in names, as in tree_0 and tree_1, need the data's word."""
+    C, own = len(labels.classes), [names[at] for at in group]
+    if not 2 <= C <= len(own) <= 2 * C:
+        return None
+    if labels.are_words and len(places := places_among(own, labels.classes)) == C:
+        return tuple(group[at] for at in sorted(places.values()))
+    if not (places := places_of_classes(own, labels)):
+        return None
+    evidence = []
+    for code, label in enumerate(labels.classes):
+        column = values[group[places[label]]]
+        is_known = ~np.isnan(column)
+        column, is_own = column[is_known], labels.codes[rows][is_known] == code
+        if 0 < is_own.sum() < len(column) and np.ptp(column):
+            evidence.append(np.corrcoef(column, is_own)[0, 1] * np.sqrt(len(column)))
+    is_sure = len(evidence) > 1 and min(evidence) > 0 and np.mean(evidence) > _SURE / np.sqrt(C - 1)
+    # Runs of one model agree with each other, while its classes compete.
+    both = np.nan_to_num(values[[group[places[one]] for one in labels.classes[:2]]])
+    if not is_sure or (C == 2 and (len(own) > 2 or np.cov(both)[0, 1] > 0)):
+        return None
+    return group
+
+
+def _as_members(sets: Sequence[Sequence[Column]]) -> list[Member]:
+    """Name each set by how its columns all begin or end, less what says nothing, such as prob."""
+    words = [[tuple(words_of(column.name)) for column in own] for own in sets]
+    starts = [common_start(own) for own in words]
+    ends = [common_start([one[::-1] for one in own]) for own in words]
+    is_at_end = len(set(ends)) > len(set(starts)) or not any(starts)
+    stems = ends if is_at_end else starts
+    n_idle = 0 if len(sets) == 1 else len(common_start([stem[:0:-1] for stem in stems]))
+    if n_idle and all(len(stem) == n_idle + 1 and stem[0].isdigit() for stem in stems):
+        n_idle -= 1  # as in model_1
+    members = []
+    for own, stem in zip(sets, stems, strict=True):
+        length = len(stem) - n_idle
+        cuts = [_cut(column.name, length, is_at_end) for column in own]
+        name = cuts[0][0] or "+".join(column.name for column in own[:3])
+        levels = [level for _, level in cuts]
+        if len(sets) == 1 or not all(levels) or len(set(levels)) < len(levels):
+            levels = [column.name for column in own]
+        members.append(Member(name, dict(zip(levels, own, strict=True))))
+    return members
+
+
+def _cut(name: str, n_words: int, is_at_end: bool) -> tuple[str, str]:
+    """So many words from one end, and the rest without what separated it from them."""
+    if not n_words:
+        return "", name
+    if is_at_end:
+        at = word_spans(name)[-n_words][0]
+        return name[at:], name[:at].rstrip(" _.:/-")
+    at = word_spans(name)[n_words - 1][1]
+    return name[:at], name[at:].removeprefix("-").lstrip(" _.:/")
+
+
+def _report(columns: Sequence[Column], labels: Labels | None, findings: Findings) -> None:
+    found = f"columns {listed(repr(column.name) for column in columns)} sum to 1 in each row"
+    if labels and (labels.are_words or len(labels.classes) <= len(columns)):
+        raise ValueError(
+            f"{found}, like one model's probabilities, but their names do not give the classes "
+            f"{listed(map(repr, labels.classes))}; name a column after each class, or of two "
+            "classes keep only the positive one with --experts or --ignore"
+        )
+    findings.doubts.append(
+        f"{found}, as shares do and experts do not; if they are no experts, give --ignore "
+        f"{flag_words(columns[:12])}"
+    )

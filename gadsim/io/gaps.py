@@ -1,0 +1,124 @@
+"""Cells that lack a number. Each is refused by name, unless a flag says what to do with it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gadsim.arrays import Array
+from gadsim.checks import listed
+from gadsim.io.cells import Column
+from gadsim.io.keys import described
+from gadsim.io.notation import is_numeral
+from gadsim.io.parts import Member, Table
+from gadsim.io.request import Findings, Request
+
+
+def usable_rows(
+    table: Table,
+    numeric: Sequence[Column],
+    labelled: Sequence[Column],
+    request: Request,
+    findings: Findings,
+) -> Array:
+    """Which instances to keep. Beside the experts' numbers, they need these columns filled."""
+    predictions = [(member, one) for member in table.members for one in member.columns.values()]
+    for column in (*numeric, *(column for _, column in predictions)):
+        _check_notation(column)
+    faults: list[tuple[Member | None, Column, Array]] = [
+        *((None, column, ~column.has_number) for column in numeric),
+        *((None, column, ~_has_label(column)) for column in labelled),
+    ]
+    are_labels, skips = holds_labels(table.members), request.missing == "skip"
+    for member, column in predictions:
+        if not (is_held := _has_label(column) if are_labels else column.has_number).all():
+            faults.append((member, column, ~is_held & column.has_word if skips else ~is_held))
+    is_faulty = np.zeros(len(table.members[0].first.numbers), bool)
+    for _, _, is_gap in faults:
+        is_faulty |= is_gap
+    if skips:
+        is_empty = ~_presence(table.members, are_labels, findings).any(axis=0)
+        faults.append((None, table.members[0].first, is_empty))
+        is_faulty |= is_empty
+    if is_faulty.any() and not (request.drop_missing and not is_faulty.all()):
+        position = int(is_faulty.argmax())
+        member, column, _ = next(fault for fault in faults if fault[2][position])
+        remedies = []
+        if not is_faulty.all():
+            remedies.append(
+                f"--drop-missing drops such rows, of which there are {is_faulty.sum():,}"
+            )
+        if member and not skips and not column.has_word[position]:
+            remedies.append("--missing skip combines the experts that are present")
+        remedy = ", and ".join(remedies) or "no row is complete"
+        raise ValueError(f"{_fault(table, member, column, position)}; {remedy}")
+    findings.n_dropped += int(is_faulty.sum())
+    return ~is_faulty
+
+
+def holds_labels(members: Sequence[Member]) -> bool:
+    """Whether the experts name classes in words."""
+    return not any(
+        one.holds_numbers for member in members for one in member.columns.values()
+    ) and any(member.first.has_word.any() for member in members)
+
+
+def _has_label(column: Column) -> Array:
+    return np.asarray(column.has_number | column.has_word)
+
+
+def _check_notation(column: Column) -> None:
+    """Dropping these would drop just the large or the negative numbers."""
+    if (
+        column.text is not None
+        and column.holds_numbers
+        and (is_found := column.marked(is_numeral)).any()
+    ):
+        position = int(is_found.argmax())
+        raise ValueError(
+            f"{column.place(position)} holds {column.shown(position)}; numbers must be plain, "
+            "with the file's one decimal mark and no grouping, brackets or units"
+        )
+
+
+def _presence(members: Sequence[Member], are_labels: bool, findings: Findings) -> Array:
+    """Where each expert has all its levels, of shape (K, n)."""
+    present, partial = [], {}
+    for member in members:
+        held = np.array(
+            [_has_label(one) if are_labels else one.has_number for one in member.columns.values()]
+        )
+        present.append(held.all(axis=0))
+        if count := np.count_nonzero(held.any(axis=0) & ~present[-1]):
+            partial[member.name] = count
+    if partial:
+        findings.doubts.append(
+            "an expert counts as absent where it has only some of the classes or quantiles: "
+            f"{listed(f'{name!r} in {count:,} instances' for name, count in partial.items())}; "
+            "--where LEVEL_COLUMN=A,B,C keeps only the levels that all have"
+        )
+    return np.array(present)
+
+
+def _fault(table: Table, member: Member | None, column: Column, position: int) -> str:
+    if column.origin.rows[position]:
+        if not column.is_filled()[position]:
+            return f"{column.place(position)} is empty"
+        if column.has_number[position]:
+            return (
+                f"{column.origin.place(position)} has no expert with all its classes or quantiles"
+            )
+        return (
+            f"{column.place(position)} holds {column.shown(position)}, which is not a finite number"
+        )
+    holder = f"expert {member.name!r}" if member else repr(column.origin.path(position))
+    level = (
+        next((level for level, one in member.columns.items() if one is column), "")
+        if member
+        else ""
+    )
+    return (
+        f"{np.count_nonzero(column.origin.rows == 0):,} of {len(column.numbers):,} keys are "
+        f"unmatched, such as {described(table.keys, position)}: {holder} has no row for them"
+        + f" at level {level}"
+        * bool(level)
+    )

@@ -1,0 +1,264 @@
+"""Bringing the rows of several files into line, by their keys or else by position."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gadsim.arrays import Array
+from gadsim.io import roles
+from gadsim.io.cells import Column, stacked, taken
+from gadsim.io.keys import Key, Shared, described, first_rows, flag_words, found_key
+from gadsim.io.notation import plain
+from gadsim.io.parts import Part
+from gadsim.io.request import Findings, Request
+
+_SAME = 1e-5  # relative; allows for float32 and for six digits
+_ROUNDED = 1e-3  # of a column's spread
+
+
+def joined(
+    parts: Sequence[Part], request: Request, findings: Findings
+) -> tuple[list[Part], list[str]]:
+    """The parts with a row for each instance that any of them has, and the names of the key."""
+    if len(parts) == 1:
+        return list(parts), [plain(name) for name in request.keys]
+    key = _named_key(parts, request.keys) or found_key(parts)
+    if key and not key.is_unique():
+        table = next(n for n in range(len(parts)) if key.repeats(n).any())
+        _allow_position(key, table, key.repeats(table), request, findings)
+        key = None
+    if key is None:
+        _check_lengths(parts)
+        _check_repeated(parts, [], findings)
+        return list(parts), []
+    n_instances = max(codes.max() for codes in key.codes) + 1
+    n_holders = np.bincount(np.concatenate(key.codes))
+    for table, codes in enumerate(key.codes):
+        if n_holders[codes].max() == 1:
+            raise _no_match(key, table, int(table == 0))
+    parts = [
+        part.take(first_rows(codes, n_instances))
+        for part, codes in zip(parts, key.codes, strict=True)
+    ]
+    names = [column.key for column in key.columns(0)]
+    _check_repeated(parts, names, findings)
+    return parts, names
+
+
+def looked_up(
+    known: Part, truth: Part, request: Request, findings: Findings
+) -> tuple[Part, list[str]]:
+    """The truth file's row for each row that is known, and the names of the key."""
+    assert truth.truth
+    held = [name for name in request.keys if roles.column_named(name, truth.columns)]
+    key = _named_key([known, truth], held) or found_key([known, truth], is_lookup=True)
+    if key:
+        own, offered = key.codes
+        rows = first_rows(offered, max(own.max(), offered.max()) + 1)
+        if (conflicts := truth.truth.codes != truth.truth.codes[rows[offered]]).any():
+            _allow_position(key, 1, conflicts, request, findings)
+            key = None
+    if key is None:
+        _check_lengths([known, truth])
+        _check_repeated([known, truth], [], findings)
+        return truth, []
+    if not key.overlap:
+        raise _no_match(key, 0, 1)
+    if key.repeats(1).any() and not request.long:
+        findings.doubts.append(f"{key.duplicates(1)}; their true values agree, and count once")
+    if (is_spare := ~np.isin(offered, own)).any():
+        findings.doubts.append(
+            f"{is_spare.sum():,} of {len(offered):,} keys of {truth.path!r} are unmatched, such as "
+            f"{described(key.columns(1), is_spare.argmax())}: no expert predicts them"
+        )
+    truth, names = truth.take(rows[own]), [column.key for column in key.columns(0)]
+    _check_repeated([known, truth], names, findings)
+    return truth, names
+
+
+def check_one_order(parts: Sequence[Part], truth: Part) -> None:
+    """Refuse a truth that can only be paired by position, if joining has moved some file's rows."""
+    for part in parts:
+        origin = part.columns[0].origin
+        if len(origin.sources) == 1 and (np.diff(origin.rows[origin.rows > 0]) < 0).any():
+            raise ValueError(
+                f"{truth.path!r} must have the other files' key, as {parts[0].path!r} and "
+                f"{part.path!r} list their rows in different orders"
+            )
+
+
+def merged(parts: Sequence[Part]) -> Part:
+    """Joined parts as one, with each name once, and its cells from the first file that has them."""
+
+    def once(tables: Sequence[Sequence[Column]]) -> list[Column]:
+        return [_coalesced(same) for same in _by_name(tables).values()]
+
+    labels = once([part.labels for part in parts])
+    names = {column.key for column in labels}
+    truths = [part.truth for part in parts if part.truth]
+    others = once([[one for one in part.others if one.key not in names] for part in parts])
+    experts = [column for column in parts[0].experts if column.key not in names]
+    return Part(parts[0].path, experts, labels, others, _coalesced(truths) if truths else None)
+
+
+def without_repeated(
+    parts: Sequence[Part], beside: Sequence[Column], reason: str, findings: Findings
+) -> list[Part]:
+    """The parts, where a column that other files repeat, or one `beside` them, is no expert."""
+    tables = [*(part.columns for part in parts if not part.axes), beside]
+    repeated = {
+        name
+        for name, same in _by_name(tables).items()
+        # Several models may well give a rare class no chance at all.
+        if len(same) > 1 and same[0].numbers.any()
+        if not any(_differ(same[0], one).any() for one in same[1:])
+    }
+    result = []
+    for part in parts:
+        kept = [column for column in part.experts if column.key not in repeated] or part.experts
+        moved = [one for one in part.experts if one.key in repeated and kept is not part.experts]
+        findings.left_out |= {column.title: reason for column in moved}
+        result.append(replace(part, experts=kept, others=part.others + moved))
+    return result
+
+
+def _named_key(parts: Sequence[Part], names: Sequence[str]) -> Key | None:
+    shared = [
+        Shared([roles.find_column("--keys", name, part.columns) for part in parts])
+        for name in names
+    ]
+    return Key(shared) if shared else None
+
+
+def _allow_position(
+    key: Key, table: int, repeats: Array, request: Request, findings: Findings
+) -> None:
+    """Refuse duplicate keys, unless the columns are no keys at all, or agree from row to row."""
+    is_coarse = key.repeats(table).mean() >= 0.5 and len(set(map(len, key.codes))) == 1
+    is_in_step = all(np.array_equal(key.codes[0], codes) for codes in key.codes)
+    if request.keys or request.long or not (is_coarse or is_in_step):
+        raise ValueError(
+            f"{key.duplicates(table, repeats)}; remove such rows, choose some with --where, or "
+            "name the columns that identify an instance with --keys"
+        )
+    if not is_coarse:
+        findings.doubts.append(f"{key.duplicates(table, repeats)}; rows are paired by position")
+
+
+def _no_match(key: Key, table: int, other: int) -> ValueError:
+    own, others = key.columns(table), key.columns(other)
+    return ValueError(
+        f"all {len(key.codes[table]):,} keys of {own[0].origin.path()!r} are unmatched, such as "
+        f"{described(own, 0)}, where {others[0].origin.path()!r} has {described(others, 0)}; keys "
+        f"are compared as text. Name others with --keys, or give --ignore {flag_words(own)}"
+    )
+
+
+def _check_lengths(parts: Sequence[Part]) -> None:
+    for part in (part for part in parts if len(part) != len(parts[0])):
+        is_turned = len(part) in parts[0].axes or len(parts[0]) in part.axes
+        remedy = "give each a column that identifies the instances, under one name"
+        raise ValueError(
+            f"files that share no key must have the same number of rows, got {len(parts[0]):,} in "
+            f"{parts[0].path!r} and {len(part):,} in {part.path!r}; "
+            + (
+                "an array's first axis must be the instances, not the experts"
+                if is_turned
+                else remedy
+            )
+        )
+
+
+def _check_repeated(parts: Sequence[Part], key: Sequence[str], findings: Findings) -> None:
+    """Require the truth to agree wherever it is repeated, and look at whatever else is."""
+    paired = "matched by their keys" if key else "paired by position, as they share no key"
+    truths = [part.truth for part in parts if part.truth]
+    for other in truths[1:]:
+        if (differ := _differ(truths[0], other)).any():
+            raise ValueError(
+                f"the files must agree on the true values, but "
+                f"{_difference(truths[0], other, differ)}; the rows were {paired}"
+            )
+    repeated = _by_name([part.labels for part in parts])
+    for name, (first, *others) in repeated.items():
+        if name in key or roles.is_row_numbers(first) or (key and roles.is_fold(first)):
+            continue
+        for other in others:
+            both = Key([Shared([first, other])])
+            differ = (both.codes[0] != both.codes[1]) & _is_held(first) & _is_held(other)
+            if differ.any() and both.overlap and not both.shared[0].is_constant:
+                message = (
+                    f"{_difference(first, other, differ)}; the rows were {paired}. If that is "
+                    f"right, give --ignore {flag_words([first])}"
+                )
+                if not key and len(truths) < 2:
+                    raise ValueError(message)
+                findings.doubts.append(message)
+                break
+    if not key and len(truths) < 2:
+        _doubt_order(list(repeated.values()), len(parts), findings)
+
+
+def _doubt_order(labels: Sequence[list[Column]], n_parts: int, findings: Findings) -> None:
+    """Warn of an id that is out of order, where another file has none to follow it by."""
+    for column, *others in labels:
+        is_id = column.is_whole and column.n_distinct == len(column.numbers)
+        if is_id and len(others) + 1 < n_parts and (np.diff(column.numbers) < 0).any():
+            findings.doubts.append(
+                f"rows are paired by position, although {column.title!r} of "
+                f"{column.origin.path()!r} is out of order; if it is a key, give every file that "
+                "column"
+            )
+
+
+def _by_name(tables: Sequence[Sequence[Column]]) -> dict[str, list[Column]]:
+    """The columns of each name, with one at most from a table."""
+    found: dict[str, list[Column]] = {}
+    for table in tables:
+        for name, column in {column.key: column for column in table}.items():
+            found.setdefault(name, []).append(column)
+    return found
+
+
+def _is_held(column: Column) -> Array:
+    return np.asarray(column.origin.rows > 0)
+
+
+def _differ(first: Column, second: Column) -> Array:
+    """Where both have a value, and more than rounding or letter case sets them apart."""
+    known = first.numbers[first.has_number]
+    slack = (
+        _ROUNDED * known.std() if known.size and not (first.is_whole and second.is_whole) else -1
+    )
+    scale = _SAME * np.minimum(np.abs(first.numbers), 1e3 * slack)
+    differ = np.abs(first.numbers - second.numbers) > np.maximum(scale, max(slack, 0))
+    if first.text is not None or second.text is not None:
+        is_worded = first.has_word | second.has_word
+        at = np.flatnonzero(is_worded & first.is_filled() & second.is_filled())
+        at = at[first.spelled[at] != second.spelled[at]]
+        pairs = zip(first.spelled[at], second.spelled[at], strict=True)
+        differ[at] = [_label(one) != _label(other) for one, other in pairs]
+    return np.asarray(differ)
+
+
+def _label(text: str) -> str:
+    return {"true": "1", "false": "0"}.get(plain(text), plain(text))
+
+
+def _difference(first: Column, second: Column, differ: Array) -> str:
+    at = int(differ.argmax())
+    return (
+        f"column {first.title!r} differs in {differ.sum():,} of {len(differ):,} rows, such as "
+        f"{first.shown(at)} in {first.origin.place(at)} and {second.shown(at)} in "
+        f"{second.origin.place(at)}"
+    )
+
+
+def _coalesced(same: Sequence[Column]) -> Column:
+    column = same[0]
+    for other in same[1:]:
+        if (is_gained := ~column.is_filled() & other.is_filled()).any():
+            n = len(is_gained)
+            (column,) = taken(stacked([[column], [other]]), np.arange(n) + n * is_gained)
+    return column

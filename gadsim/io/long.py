@@ -1,0 +1,247 @@
+"""Tables with a row for each expert and instance, and perhaps for each class or quantile."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gadsim.arrays import Integers
+from gadsim.checks import listed
+from gadsim.io import roles
+from gadsim.io.cells import Column, Sheet, taken
+from gadsim.io.folds import one_below_another
+from gadsim.io.joining import looked_up, merged
+from gadsim.io.keys import Shared, combined, counted, described, first_rows, flag_words
+from gadsim.io.limits import check_size
+from gadsim.io.naming import names_of_files
+from gadsim.io.notation import as_text, plain
+from gadsim.io.parts import Member, Part, Table
+from gadsim.io.request import Findings, Request
+
+
+def long_table(
+    sheets: Sequence[Sheet], truth: Part | None, request: Request, findings: Findings
+) -> Table:
+    """The experts of long sheets, beside their truth."""
+    sheet = one_below_another(sheets[0].path, _with_expert_columns(sheets, request))
+    sheet = _of_wanted_experts(sheet, request, findings)
+    expert, value = (roles.find_column("--long", name, sheet.columns) for name in request.long)
+    level = roles.find_column("--level", request.level, sheet.columns) if request.level else None
+    target = truth.truth.name if truth and truth.truth else request.target
+    find = roles.column_named if truth or not request.needs_truth else _required_target
+    own_truth = find(target, [column for column in sheet.columns if column is not value])
+    skipped = {expert, value, level, own_truth, *roles.matching(request.ignore, sheet.columns)}
+    rest = [one for one in sheet.columns if one not in skipped and one.is_filled().any()]
+
+    experts, names = pd.factorize(expert.spelled)
+    levels, level_names = _levels(level, value, rest)
+    series = experts * len(level_names) + levels
+    keys = _keys(rest, experts, series, request, findings)
+    instances = _instances(keys, rest, series, own_truth, request)
+    n = int(instances.max()) + 1
+    check_size(n, len(names) * len(level_names))
+    positions = np.full((len(names) * len(level_names), n), -1)
+    positions[series, instances] = np.arange(len(series))
+    cells = (taken([value], own)[0] for own in positions)
+    members = [Member(name, {one: next(cells) for one in level_names}) for name in names]
+
+    first = first_rows(instances, n)
+    steady = [one for one in rest if (one.codes == one.codes[first][instances]).all()]
+    findings.left_out |= {one.title: "a key" if one in keys else "not in --long" for one in rest}
+    whole = (
+        Part(sheet.path, [], keys, [one for one in steady if one not in keys]).take(first)
+        if steady
+        else None
+    )
+    known = (
+        _truth_by_instance(own_truth, instances, n) if own_truth and request.needs_truth else None
+    )
+    whole = (
+        replace(whole, truth=known)
+        if whole
+        else Part(sheet.path, [members[0].first], [], truth=known)
+    )
+    key_columns = whole.labels
+    if truth:
+        truth, _ = looked_up(whole, _without_level(truth, request.level), request, findings)
+        whole = replace(merged([whole, truth]), truth=truth.truth)
+    return Table(members, whole.truth, [*whole.labels, *whole.others], key_columns)
+
+
+def _required_target(name: str, columns: Sequence[Column]) -> Column:
+    return roles.find_column("--target, unless --truth gives another file", name, columns)
+
+
+def _with_expert_columns(sheets: Sequence[Sheet], request: Request) -> list[Sheet]:
+    """A hub keeps a folder for each team, whose files need not name it."""
+    name, value = request.long
+    columns = [roles.find_column("--long", value, sheet.columns) for sheet in sheets]
+    if len(sheets) == 1 or any(roles.column_named(name, sheet.columns) for sheet in sheets):
+        for sheet in sheets:
+            roles.find_column("--long", name, sheet.columns)
+        return list(sheets)
+    paths = [sheet.path for sheet in sheets]
+    folders = [Path(path).absolute().parent.name for path in paths]
+    teams = folders if len(set(folders)) > 1 else names_of_files(paths)
+    result = []
+    for sheet, column, team in zip(sheets, columns, teams, strict=True):
+        text, numbers = np.full(len(sheet), team, object), np.full(len(sheet), np.nan)
+        added = replace(column, name=name, numbers=numbers, text=text)
+        result.append(replace(sheet, columns=[added, *sheet.columns]))
+    return result
+
+
+def _of_wanted_experts(sheet: Sheet, request: Request, findings: Findings) -> Sheet:
+    """Only the rows of the experts that are asked for, so that no other's instances count."""
+    column = roles.find_column("--long", request.long[0], sheet.columns)
+    codes, names = pd.factorize(column.spelled)
+    if "" in names:
+        raise ValueError(
+            f"{column.place(column.is_filled().argmin())} must name an expert, got nothing"
+        )
+    wanted = roles.chosen("--experts", request.experts or ["*"], list(names))
+    ignored = {at for found in roles.matches(request.ignore, list(names)).values() for at in found}
+    kept = [at for at in wanted if at not in ignored]
+    if not kept:
+        raise ValueError(f"--ignore must leave some of the experts {listed(map(repr, names))}")
+    for at in sorted(set(range(len(names))) - set(kept)):
+        findings.left_out[names[at]] = "in --ignore" if at in ignored else "not in --experts"
+    return sheet if len(kept) == len(names) else sheet.take(np.flatnonzero(np.isin(codes, kept)))
+
+
+def _levels(
+    level: Column | None, value: Column, rest: Sequence[Column]
+) -> tuple[Integers, list[str]]:
+    """Each row's level, and their names: numbers in rising order, or else words as they come."""
+    has_level = level and level.has_number | level.has_word
+    if level is None or has_level is None or not has_level.any():
+        return np.zeros(len(value.numbers), np.int64), [""]
+    if level.has_number.all():
+        numbers, codes = np.unique(level.numbers.round(12), return_inverse=True)
+        return codes, [as_text(number) for number in numbers.tolist()]
+    kinds = level.has_number + 2 * level.has_word
+    if level.holds_numbers or level.has_number.any() or not level.is_filled().all():
+        telling = (
+            one for one in rest if len(np.unique(combined([one.codes, kinds]))) == one.n_distinct
+        )
+        column = min(telling, key=lambda one: one.n_distinct, default=None)
+        if column or not level.is_filled().all():
+            example = (
+                f"{column.title}={column.spelled[kinds.argmax()]}" if column else "COLUMN=VALUE"
+            )
+            other = int((kinds != kinds[0]).argmax())
+            raise ValueError(
+                f"--level must hold one kind of level, got {level.shown(0)} and, in "
+                f"{level.place(other)}, {level.shown(other)}; choose the rows with --where "
+                f"{shlex.quote(example)}"
+            )
+    codes, names = pd.factorize(level.spelled)
+    return codes, list(names)
+
+
+def _keys(
+    rest: Sequence[Column],
+    experts: Integers,
+    series: Integers,
+    request: Request,
+    findings: Findings,
+) -> list[Column]:
+    """The columns whose values the experts share, unlike an error, a run time or a row number."""
+    if request.keys:
+        return [roles.find_column("--keys", name, rest or []) for name in request.keys]
+    shared = []
+    for column in rest:
+        n_holders = np.bincount(column.codes[first_rows(*counted([column.codes, experts]))])
+        is_shared = (n_holders > 1).mean() > 0.1 or not experts.any()
+        if is_shared and plain(request.sample_weight or "") != column.key:
+            shared.append(column)
+    keys = [column for column in shared if column.is_whole or not column.holds_numbers]
+    for column in (one for one in shared if one not in keys):
+        if _count(keys, series) < _count([*keys, column], series):
+            keys.append(column)
+    # A fold or a rank may differ among the experts, and would part the rows of one instance.
+    n_rows, n_instances = _count(keys, series), _count(keys)
+    for column in keys[::-1]:
+        fewer = [one for one in keys if one is not column]
+        if _count(fewer) < 0.9 * n_instances and _count(fewer, series) == n_rows == len(series):
+            keys, n_instances = fewer, _count(fewer)
+            if not (roles.is_fold(column) or roles.is_row_numbers(column)):
+                findings.doubts.append(
+                    f"column {column.title!r} differs among the experts, so instances are told "
+                    f"apart without it; if it is a key, give --keys {flag_words([*keys, column])}"
+                )
+    return sorted(keys, key=rest.index)
+
+
+def _count(columns: Sequence[Column], *codes: Integers) -> int:
+    """The number of different combinations."""
+    return counted([*codes, *(one.key_codes for one in columns)])[1] if columns or codes else 1
+
+
+def _instances(
+    keys: Sequence[Column],
+    rest: Sequence[Column],
+    series: Integers,
+    truth: Column | None,
+    request: Request,
+) -> Integers:
+    """Each row's instance. Where keys do not tell, the order does, if a truth is there to check."""
+    instances = combined([np.zeros_like(series), *(Shared([key]).codes for key in keys)])
+    turns = pd.Series(series).groupby([series, instances]).cumcount().to_numpy()
+    if not turns.any():
+        return instances
+    in_order = combined([instances, turns])
+    is_coarse = not request.keys and (turns > 0).mean() >= 0.5
+    if truth and is_coarse and np.ptp(np.bincount(in_order)) == 0:
+        varies = truth.codes != truth.codes[first_rows(instances, instances.max() + 1)][instances]
+        if varies.any():
+            return in_order
+    column, at = (keys or rest or [truth])[0], int((turns > 0).argmax())
+    raise ValueError(
+        f"an expert must have one row for each instance{' and level' * bool(request.level)}, but "
+        f"{np.count_nonzero(turns):,} of {len(turns):,} rows have a duplicate key"
+        + (
+            f", such as {described(keys, at)} in {column.origin.place(at)}"
+            if keys and column
+            else ""
+        )
+        + "; give --level for a class or a quantile, --where to choose rows, or --keys"
+    )
+
+
+def _truth_by_instance(truth: Column, instances: Integers, n: int) -> Column:
+    """The truth from any of an instance's rows that has it. They must all agree."""
+    held = np.flatnonzero(truth.has_number | truth.has_word)
+    first = first_rows(instances, n)
+    if held.size:
+        found = first_rows(instances[held], n)
+        first = np.where(found < 0, first, held[found])
+    twins = first[instances[held]]
+    is_near = np.isclose(truth.numbers[held], truth.numbers[twins], rtol=1e-6, atol=0)
+    if (differ := (truth.codes[held] != truth.codes[twins]) & ~is_near).any():
+        one, other = twins[differ.argmax()], held[differ.argmax()]
+        raise ValueError(
+            f"the rows of one instance must agree on the truth, but {differ.sum():,} do not, such "
+            f"as {truth.shown(one)} in {truth.place(one)} and {truth.shown(other)} in row "
+            f"{truth.origin.rows[other]}; name the columns that identify an instance with --keys"
+        )
+    return taken([truth], first)[0]
+
+
+def _without_level(truth: Part, name: str | None) -> Part:
+    """A hub gives a true class as a row for each class, with 1 in one of them."""
+    level, values = roles.column_named(name or "", truth.columns) if name else None, truth.truth
+    if level is None or values is None:
+        return truth
+    labels, others = (
+        [one for one in own if one is not level] for own in (truth.labels, truth.others)
+    )
+    truth = replace(truth, labels=labels, others=others)
+    has_level = level.has_number | level.has_word
+    if not (has_level.all() and np.isin(values.numbers, (0, 1)).all()):
+        return truth
+    truth = replace(truth, truth=replace(level, name=values.name))
+    return truth.take(np.flatnonzero(values.numbers == 1))

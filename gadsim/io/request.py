@@ -1,0 +1,51 @@
+"""What is to be read, and what reading has to tell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+DEFAULT_TARGET = "y"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The files and the flags, under the flags' names."""
+
+    files: Sequence[str]
+    target: str = DEFAULT_TARGET
+    truth: str | None = None
+    needs_truth: bool = True
+    experts: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    keys: Sequence[str] = ()
+    long: Sequence[str] = ()  # the expert's column and the value's
+    level: str | None = None
+    where: Sequence[tuple[str, str]] = ()
+    missing: str = "raise"
+    drop_missing: bool = False
+    positive: str | None = None
+    decimal: str | None = None  # the mark itself
+    sheet: str | None = None
+    sample_weight: str | None = None
+    groups: str | None = None
+    time: str | None = None
+    columns: Sequence[str] = ()  # any others that the caller wants
+
+    @property
+    def further(self) -> list[str]:
+        """The columns that are wanted for themselves, and so are no experts."""
+        names = (*self.columns, self.groups, self.time)
+        return [name for name in dict.fromkeys(names) if name]
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether one file must hold the truth and the experts."""
+        return self.needs_truth and not self.truth and len(self.files) == 1
+
+
+@dataclass
+class Findings:
+    """What was set aside or is in doubt, gathered on the way."""
+
+    left_out: dict[str, str] = field(default_factory=dict)  # a column's name, and why
+    doubts: list[str] = field(default_factory=list)
+    n_dropped: int = 0

@@ -1,0 +1,140 @@
+"""The true values: which column holds them, and which classes they name."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gadsim.arrays import Integers
+from gadsim.checks import listed
+from gadsim.io import roles
+from gadsim.io.cells import Column, Sheet
+from gadsim.io.notation import as_number, as_text, is_gap, plain
+from gadsim.io.parts import Part, matrix
+from gadsim.io.request import DEFAULT_TARGET, Request
+
+_TRUTH_WORDS = (("true", "false"), ("t", "f"), ("yes", "no"), ("wahr", "falsch"), ("vrai", "faux"))
+_MOST_CODED_CLASSES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A column's cells as classes, in lower case and in the order that scikit-learn gives them."""
+
+    classes: list[str]
+    codes: Integers  # −1 for a gap
+    are_words: bool
+
+    @classmethod
+    def of(cls, column: Column, also: frozenset[str] = frozenset()) -> "Labels":
+        """A word such as "None" usually marks a gap, unless it is `also` known as a class."""
+        first = np.unique(column.codes, return_index=True)[1]
+        cells = [
+            column.text[at]
+            if column.text is not None and column.has_text[at]
+            else column.numbers[at]
+            for at in first
+        ]
+        known = [cell for cell in cells if cell == cell]  # not NaN
+        kept = [one for one in known if not _is_gap(one) or plain(one) in also]
+        kept = kept if len(set(map(label_of, kept))) > 1 or also else known
+        kept.sort(key=lambda cell: (isinstance(cell, str), cell))
+        position = {label: n for n, label in enumerate(dict.fromkeys(map(label_of, kept)))}
+        codes = np.array(
+            [position.get(label_of(cell), -1) if cell == cell else -1 for cell in cells]
+        )
+        return cls(list(position), codes[column.codes], not column.holds_numbers)
+
+
+def _is_gap(cell: object) -> bool:
+    return isinstance(cell, str) and is_gap(cell)
+
+
+def label_of(cell: object) -> str:
+    """A class as it is compared: 2.0 is 2, and Spam is spam."""
+    number = as_number(cell) if isinstance(cell, str) else cell
+    return plain(as_text(number if number == number else cell))
+
+
+def labels_in(truth: Column | None) -> Labels | None:
+    """The truth's classes, if it could be made of any."""
+    if truth is None:
+        return None
+    if truth.holds_numbers and not (truth.is_whole and truth.n_distinct <= _MOST_CODED_CLASSES):
+        return None
+    return Labels.of(truth)
+
+
+def truth_part(sheet: Sheet, predictions: Sheet, request: Request) -> Part:
+    """The file that --truth names. Its target need not be named if no other column could be it."""
+    if sheet.axes:
+        return Part(sheet.path, [], [], truth=_from_one_hot(sheet, request.target))
+    truth = roles.column_named(request.target, sheet.columns)
+    columns = [one for one in sheet.columns if one not in roles.matching(request.ignore, [one])]
+    if truth is None:
+        keys = {column.key for column in predictions.columns[:-1]}
+        spare = [one for one in columns if one.key not in keys and not roles.is_bookkeeping(one)]
+        spare = sheet.columns if len(sheet.columns) == 1 else spare
+        if len(spare) != 1 or (request.target != DEFAULT_TARGET and len(sheet.columns) > 1):
+            roles.find_column("--target", request.target, sheet.columns)
+        truth = spare[0]
+    columns = [column for column in columns if column is not truth]
+    labels = [column for column in columns if may_identify(column, truth)]
+    if truth.name.isdigit():  # a bare array
+        truth = replace(truth, name=request.target)
+    return Part(sheet.path, [], labels, [one for one in columns if one not in labels], truth)
+
+
+def may_identify(column: Column, truth: Column | None) -> bool:
+    """Whether it is text or bookkeeping, of which keys are made."""
+    is_blank = not (column.has_number.any() or column.has_word.any())
+    is_no_expert = roles.reason_to_leave_out(column, truth) is not None
+    return is_no_expert and not is_blank and not roles.is_row_weights(column)
+
+
+def _from_one_hot(sheet: Sheet, name: str) -> Column:
+    values = matrix(sheet.columns, np.arange(len(sheet)))
+    if len(sheet.axes) > 1 or not (np.isin(values, (0, 1)).all() and (values.sum(0) == 1).all()):
+        raise ValueError(
+            f"--truth must hold one value for each instance, or a single 1 in each row, got an "
+            f"array of shape {(len(sheet), *sheet.axes)} in {sheet.path!r}"
+        )
+    return replace(sheet.columns[0], name=name, numbers=values.argmax(axis=0).astype(float))
+
+
+def as_binary(truth: Column, positive: str | None) -> Column:
+    """The target as 1 for the positive class and 0 for the other."""
+    labels = Labels.of(truth)
+    classes = [labels.classes[code] for code in pd.unique(labels.codes) if code >= 0]
+    if len(classes) > 2:
+        rarest = int(np.bincount(labels.codes[labels.codes >= 0]).argmin())
+        raise ValueError(
+            f"column {truth.name!r} must hold numbers or two classes, got "
+            f"{listed(map(repr, classes), 5)} ({labels.classes[rarest]!r} is in row "
+            f"{truth.origin.rows[(labels.codes == rarest).argmax()]}); more classes need a column "
+            "for each expert and class"
+        )
+    wanted = positive_class(classes, positive)
+    if wanted is None:
+        raise ValueError(
+            f"column {truth.name!r} holds {listed(map(repr, classes))}; say which class is "
+            "positive with --positive"
+        )
+    return recoded(truth, labels, [float(label == wanted) for label in labels.classes])
+
+
+def positive_class(classes: list[str], positive: str | None) -> str | None:
+    """The class that --positive names, or else the one that is positive by its meaning."""
+    if positive is None:
+        return next((pair[0] for pair in _TRUTH_WORDS if set(classes) <= set(pair)), None)
+    if (wanted := label_of(positive)) not in classes:
+        raise ValueError(
+            f"--positive must be one of {listed(map(repr, classes))}, got {positive!r}"
+        )
+    return wanted
+
+
+def recoded(column: Column, labels: Labels, numbers: list[float]) -> Column:
+    """The column with a number for each class, and text only in its gaps."""
+    text = None if column.text is None else np.where(labels.codes < 0, column.text, None)
+    return replace(column, numbers=np.array([*numbers, np.nan])[labels.codes], text=text)

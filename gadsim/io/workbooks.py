@@ -1,0 +1,130 @@
+"""Spreadsheets."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from gadsim.checks import listed, one_of, optional_module
+from gadsim.io import limits
+from gadsim.io.cells import Sheet, Source, parsed_sheet
+from gadsim.io.headers import HEAD_ROWS, Header, header_by_shape, header_naming
+from gadsim.io.notation import as_text, decimal_mark
+from gadsim.io.request import Request
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
+_ERROR_CELL = re.compile(
+    rb'<(?:\w+:)?c(?=[^>]*\st="e")[^>]*\sr="([A-Z]+)(\d+)"[^>]*(?<!/)>.*?<(?:\w+:)?v>([^<]*)', re.S
+)
+_BLOCK = 2**22
+
+
+def read_workbook(name: str, path: Path, request: Request) -> Sheet:
+    """The sheet that was asked for, or else the only one that has the table."""
+    calamine = optional_module("python_calamine", "files")
+    try:
+        with path.open("rb") as stream:
+            _check_unpacked_size(path)
+            book = calamine.CalamineWorkbook.from_filelike(stream)
+        titles = book.sheet_names
+        titles = titles if request.sheet is None else [one_of("--sheet", request.sheet, titles)]
+        grids = {title: _grid(book, path, title) for title in titles}
+    except (calamine.CalamineError, ElementTree.ParseError, KeyError) as error:
+        raise ValueError(f"the file must be a whole workbook with no password ({error})") from error
+
+    title, (names, n_above) = _header(grids, request)
+    cells = np.array(grids[title][n_above:], object).reshape(-1, len(names)).T
+    texts = (cell for cell in cells[:, :HEAD_ROWS].flat if isinstance(cell, str))
+    decimal = request.decimal or decimal_mark(texts, is_semicolon_file=False)
+    return parsed_sheet(Source(name, n_above + 1, cells.__getitem__), names, cells, decimal)
+
+
+def _header(grids: dict[str, list[list[Any]]], request: Request) -> tuple[str, Header]:
+    known = request.long[-1] if request.long else request.target
+    heads = {
+        title: [list(map(as_text, row)) for row in grid[:HEAD_ROWS]]
+        for title, grid in grids.items()
+    }
+    found = {title: one for title, head in heads.items() if (one := header_naming(head, known))}
+    if not found and (request.long or not request.is_self_contained):
+        found = {title: one for title, head in heads.items() if (one := header_by_shape(head))}
+    found = {title: one for title, one in found.items() if one.n_above < len(heads[title])} or found
+    if not found:
+        raise ValueError(f"--target must name a column, got {known!r}, which no sheet's header has")
+    if len(found) > 1:
+        raise ValueError(
+            f"the file is ambiguous: give --sheet as one of {listed(map(repr, found))}"
+        )
+    return found.popitem()
+
+
+def _grid(book: Any, path: Path, title: str) -> list[list[Any]]:
+    """A sheet's cells from A1 on.
+
+    Calamine takes memory for the whole rectangle before it tells its size, and gives an error such
+    as #N/A as an empty cell. So both are first looked up in the XML, where there is any.
+    """
+    n_rows, n_columns, errors = 0, 0, []
+    for block in _xml_blocks(path, title):
+        if cells := _FILLED_CELL.findall(block):
+            letters, rows = map(set, zip(*cells, strict=True))
+            n_rows = max(n_rows, *map(int, rows))
+            n_columns = max(n_columns, *map(_column_number, letters))
+            _check_extent(title, n_rows, n_columns)
+        errors += _ERROR_CELL.findall(block) if b't="e"' in block else []
+    sheet = book.get_sheet_by_name(title)
+    _check_extent(title, sheet.total_height, sheet.total_width)
+    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for letter, row, text in errors:
+        grid[int(row) - 1][_column_number(letter) - 1] = text.decode()
+    return grid
+
+
+def _check_extent(title: str, n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > limits.MAX_WORKBOOK_CELLS:
+        raise ValueError(
+            f"a sheet must span at most {limits.MAX_WORKBOOK_CELLS:,} cells, got {title!r}, which "
+            f"reaches row {n_rows:,} and column {n_columns:,}; delete any stray cell out there, or "
+            "save the table as CSV"
+        )
+
+
+def _check_unpacked_size(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+
+
+def _xml_blocks(path: Path, title: str) -> Iterator[bytes]:
+    """The XML of a sheet of an xlsx file, cut between rows. Other workbooks give nothing."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            return
+        with archive.open(_part(archive, title)) as stream:
+            rest = b""
+            while block := stream.read(_BLOCK):
+                whole, end, rest = (rest + block).rpartition(b"row>")
+                yield whole + end
+                rest = rest[-_BLOCK:]
+
+
+def _part(archive: zipfile.ZipFile, title: str) -> str:
+    """The member of the archive that holds a sheet."""
+    book, links = (
+        ElementTree.fromstring(archive.read(member))
+        for member in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
+    )
+    sheet = {one.get("name"): one for one in book.iterfind(".//{*}sheet")}[title]
+    ids = {name.rpartition("}")[2]: value for name, value in sheet.items()}
+    target = {link.get("Id"): link.attrib["Target"] for link in links}[ids["id"]]
+    return "xl/" + target.lstrip("/").removeprefix("xl/")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
