@@ -1,6 +1,6 @@
 """The Generalized Ambiguity Decomposition of given predictions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,13 @@ def _alike_rows(ensemble: Ensemble) -> Iterator[tuple[Any, Floats, Floats, Float
             yield rows.start + own, y[own, 0], present, packed[own[0], :size]
 
 
+def relative_errors(terms: Mapping[str, Floats] | pd.DataFrame, method: str) -> Floats:
+    """Equation 103 for each instance: |1 − approximation/true_loss|, and 0 where both are 0."""
+    error, true_loss = np.asarray(terms[f"err_{method}"]), np.asarray(terms["true_loss"])
+    with np.errstate(all="ignore"):
+        return np.where(error == 0, 0.0, error / true_loss)
+
+
 def report_overflow(terms: Floats, place_of: Callable[[int], str]) -> None:
     """Raise for a NaN among the terms (the first axis), and warn once of any infinity."""
     lowest, highest = terms.min(axis=1), terms.max(axis=1)
@@ -59,8 +66,8 @@ def report_overflow(terms: Floats, place_of: Callable[[int], str]) -> None:
         term, column = np.argwhere(np.isnan(terms))[0]
         raise ValueError(
             "predictions must be in a range where the loss and its curvature can be evaluated in "
-            f"float64, but {TERMS[term]} cannot at {place_of(column)}; either a value overflows "
-            "or the curvature is 0 all over that range"
+            f"float64, but {TERMS[term]} cannot at {place_of(column)}; one of the loss's "
+            "formulas is undefined (NaN) or overflows there"
         )
     if infinite := [TERMS[term] for term in np.flatnonzero(np.isinf(lowest) | np.isinf(highest))]:
         warn(

@@ -1,63 +1,87 @@
 """How much of an ensemble's quality is its experts', and how much their disagreement's."""
 
-import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gadsim.analysis.decomposition import relative_errors as relative_errors
 from gadsim.analysis.decomposition import terms_table
-from gadsim.analysis.pairwise import squared_differences
+from gadsim.analysis.familiar import familiar_measures
+from gadsim.analysis.importance import drop_columns, shapley_columns
+from gadsim.analysis.pairwise import disagreement
 from gadsim.analysis.results import Analysis
+from gadsim.analysis.summary import averages, breakdown, parts_of
+from gadsim.analysis.survey import Survey, excess, survey
+from gadsim.analysis.verdict import Rival, best_rival, judge
 from gadsim.arrays import Floats
 from gadsim.checks import warn
-from gadsim.data.averages import mean_and_error, weighted, weighted_median
 from gadsim.data.ensemble import Ensemble, checked_ensemble
 from gadsim.losses.base import BaseLoss
+from gadsim.reports.parts import counted
 from gadsim.reports.result import keeping_warnings
-
-# The picture of who disagrees with whom needs no more than these.
-_MOST_PICTURED_EXPERTS = 1000
-_MOST_PICTURED_ROWS = 5000
 
 
 @keeping_warnings
 def analyze(
     y: ArrayLike,
-    predictions: ArrayLike,
+    predictions: Any,
     loss: str | BaseLoss | None = None,
     *,
     epsilon: float = 0.5,
-    weights: ArrayLike | None = None,
+    weights: Any = None,
     sample_weight: ArrayLike | None = None,
     smoothing: float = 0.0,
+    classes: ArrayLike | None = None,
+    quantiles: ArrayLike | None = None,
+    missing: str = "raise",
+    groups: ArrayLike | None = None,
+    by: ArrayLike | None = None,
+    shapley: bool = False,
 ) -> Analysis:
     """Explain the loss of the weighted mean of some experts.
 
     Parameters
     ----------
     y : array_like of shape (n,)
-        The true values; with a class axis, each class's position on it. For several outputs,
-        shape (n, outputs).
-    predictions : array_like of shape (n, K) or (n, K, classes)
-        Values, scores or probabilities. Without a class axis a probability is P(y = 1).
+        The true values or labels. For several outputs, shape (n, outputs).
+    predictions : array_like of shape (n, K) or (n, K, classes, outputs or quantiles)
+        Values, scores, probabilities or labels. Without a class axis a probability is that of the
+        positive class. A table, a dict of each expert's array, an xarray array or the result of
+        `extract_experts` also names the experts.
     loss : str or Loss, optional
-        A loss of `decompose`, or "brier" (squared error summed over the classes), "cross-entropy"
-        or "poisson". By default "brier" for probabilities, "logistic" for other predictions of
-        binary labels, and otherwise "squared".
+        A loss of `decompose`, or "absolute" (or "mae"), "pinball", "poisson", "brier" (squared
+        error summed over the classes), "cross-entropy" (or "log-loss") or "zero-one". By default,
+        one that suits the predictions, with a warning if that is in doubt.
     epsilon, weights
-        As in `decompose`.
+        As in `decompose`. The result of `extract_experts` brings its own weights.
     sample_weight : array_like of shape (n,), optional
         The instances' weights in every average.
     smoothing : float, default 0.0
         For "cross-entropy", the share of each probability to spread evenly over the classes.
+    classes : array_like, optional
+        The labels along the class axis, by default 0, 1, 2 and so on. Without that axis, the two
+        labels with the positive one last.
+    quantiles : float or array_like, optional
+        The levels that are predicted, for "pinball".
+    missing : {"raise", "skip"}, default "raise"
+        With "skip", NaN marks an absent expert, and each row combines those that it has.
+    groups : array_like of shape (n,), optional
+        Each row's subject, site or period. Rows of one group may depend on each other, and the
+        standard errors and the verdict allow for it.
+    by : array_like of shape (n,), optional
+        Labels by which to break the summary down.
+    shapley : bool, default False
+        Whether ``importance`` and the report should have the Shapley values of `expert_importance`.
 
     Returns
     -------
     Analysis
-        With ``summary``, ``standard_errors``, ``experts``, ``instances``, ``loss``,
-        ``best_expert``, ``beats_best_expert``, ``notes`` and ``plot()``.
+        It prints as a report, and has ``verdict``, ``summary``, ``standard_errors``, ``measures``,
+        ``experts``, ``importance``, ``instances``, ``breakdown``, ``loss``, ``best_expert``,
+        ``beats_best_expert``, ``notes``, ``warnings``, ``plot()`` and ``to_html()``.
 
     Examples
     --------
@@ -68,151 +92,111 @@ def analyze(
     >>> result.beats_best_expert
     True
     """
-    return explain(
-        checked_ensemble(
-            y,
-            predictions,
-            loss,
-            epsilon=epsilon,
-            smoothing=smoothing,
-            weights=weights,
-            sample_weight=sample_weight,
-        )
+    ensemble = checked_ensemble(
+        y,
+        predictions,
+        loss,
+        epsilon=epsilon,
+        smoothing=smoothing,
+        weights=weights,
+        sample_weight=sample_weight,
+        classes=classes,
+        quantiles=quantiles,
+        missing=missing,
+        groups=groups,
+        by=by,
     )
+    return explain(ensemble, shapley=shapley)
 
 
-def explain(ensemble: Ensemble, notes: Sequence[str] = ()) -> Analysis:
-    """The analysis of a checked ensemble, with these notes before the experts' own."""
-    notes = list(dict.fromkeys([*notes, *ensemble.experts.notes]))
-    instances = _instances(ensemble)
-    experts = _experts(ensemble)
-    best = int(np.nanargmin(experts["loss"].to_numpy()))
-    weights = ensemble.row_weights
-    if np.array_equal(ensemble.predictions[:, best], ensemble.targets):
-        notes = [*notes, f"Expert {experts.index[best]} is always exactly right. Is it the target?"]
+def explain(
+    ensemble: Ensemble,
+    notes: Sequence[str] = (),
+    *,
+    out_of_bag: bool = False,
+    shapley: bool = False,
+) -> Analysis:
+    """The analysis of a checked ensemble, with these notes before the experts' own.
 
-    averages = {name: mean_and_error(instances[name].to_numpy(), weights) for name in instances}
-    if ensemble.loss.kernel:
-        for method in ("gad", "wgt", "gb"):
-            errors = relative_errors(instances, method)
-            averages[f"rel_err_{method}"] = weighted_median(errors, weights), math.nan
-    averages |= _against_expert(ensemble, best)
-    summary, errors = pd.DataFrame(averages).to_numpy()
+    `out_of_bag` says that the experts are absent at random, and not by their own choice.
+    """
+    if doubt := ensemble.doubt_of_independence():
+        warn(doubt)
+    rows, parts = np.arange(len(ensemble)), None if ensemble.by is None else parts_of(ensemble.by)
+    found = survey(ensemble, parts[0] if parts else np.zeros_like(rows), out_of_bag)
+    terms = _terms(ensemble, found)
+    best = best_rival(ensemble, found, rows, slice(None), out_of_bag)
+    means = pd.DataFrame(averages(ensemble, terms, rows, best))
+    measures = familiar_measures(ensemble, found.outputs, best.position)
+    worth = drop_columns(ensemble, found.drop_changes)
+    if shapley:
+        worth |= shapley_columns(ensemble, seed=0)
+    own_notes = _notes(ensemble, found, best, means["true_loss"][0], measures)
     return Analysis(
-        summary=pd.Series(summary, list(averages), name=ensemble.loss.name),
-        standard_errors=pd.Series(errors, list(averages), name="standard error"),
-        experts=experts,
-        instances=instances,
+        summary=means.iloc[0].rename(ensemble.loss.name),
+        standard_errors=means.iloc[1].rename("standard error"),
+        measures=measures,
+        experts=_experts(ensemble, found).assign(drop_change=worth["drop_change"]),
+        importance=pd.DataFrame(worth, ensemble.names),
+        instances=pd.DataFrame(terms, ensemble.index),
+        breakdown=breakdown(ensemble, found, terms, parts, out_of_bag) if parts else None,
         loss=ensemble.loss.name,
-        best_expert=experts.index.tolist()[best],
-        notes=tuple(notes),
+        best_expert=ensemble.names.tolist()[best.position],
+        notes=tuple(dict.fromkeys([*notes, *ensemble.experts.notes, *own_notes])),
+        _verdict=judge(ensemble, found, best, out_of_bag),
         _loss_title=ensemble.loss.describe(ensemble.settings),
-        _disagreement=_disagreement(ensemble),
+        _gad_is_estimate="gad" in terms and not ensemble.loss.is_quadratic,
+        _disagreement=disagreement(ensemble),
     )
 
 
-def relative_errors(terms: pd.DataFrame, method: str) -> Floats:
-    """Equation 103 for each instance: |1 − approximation/true_loss|, and 0 where both are 0."""
-    error, true_loss = terms[f"err_{method}"].to_numpy(), terms["true_loss"].to_numpy()
-    with np.errstate(all="ignore"):
-        return np.where(error == 0, 0.0, error / true_loss)
+def _terms(ensemble: Ensemble, found: Survey) -> dict[str, Floats]:
+    """The columns of the table of instances."""
+    loss = ensemble.loss
+    if loss.kernel:
+        gad = {str(name): column.to_numpy() for name, column in terms_table(ensemble).items()}
+        # The kernel finds the size of the gap without the cancellation of a subtraction.
+        is_negative = (not loss.is_convex) & (gad["wgt"] < gad["true_loss"])
+        ambiguity = np.where(is_negative, -gad["err_wgt"], gad["err_wgt"])
+        return {"true_loss": gad["true_loss"], "wgt": gad["wgt"], "ambiguity": ambiguity} | gad
 
-
-def _instances(ensemble: Ensemble) -> pd.DataFrame:
-    if ensemble.loss.kernel:
-        columns = {name: column.to_numpy() for name, column in terms_table(ensemble).items()}
-        first = {name: columns[name] for name in ("true_loss", "wgt")}
-        return pd.DataFrame(first | {"ambiguity": columns["err_wgt"]} | columns, ensemble.index)
-
-    true_loss, wgt = np.empty((2, len(ensemble.index)))
-    for rows, y, z, weights in ensemble.chunks():
-        true_loss[rows] = ensemble.losses(y, _combined(z, weights))[:, 0]
-        wgt[rows] = weighted(weights, ensemble.losses(y, z)).sum(axis=1)
-    if np.isinf(wgt).any():
-        remedy = ensemble.loss.remedy
+    if n_infinite := int(np.isinf(found.wgt).sum()):
         warn(
-            f"an expert predicts 0 for what happened in {np.isinf(wgt).sum():,} instances, so its "
-            f"{ensemble.loss.name} loss, wgt and the ambiguity are inf{remedy}",
+            f"an expert predicts 0 for what happened in {counted(n_infinite, 'instance')}, so its "
+            f"{loss.name} loss, wgt and the ambiguity are inf{loss.remedy}",
             RuntimeWarning,
         )
-    with np.errstate(invalid="ignore"):
-        ambiguity = np.where(wgt > true_loss, wgt - true_loss, 0.0)
-    return pd.DataFrame(
-        {"true_loss": true_loss, "wgt": wgt, "ambiguity": ambiguity}, ensemble.index
-    )
+    ambiguity = excess(found.wgt, found.true_loss)
+    if loss.is_convex:
+        np.maximum(ambiguity, 0.0, out=ambiguity)
+    return {"true_loss": found.true_loss, "wgt": found.wgt, "ambiguity": ambiguity}
 
 
-def _combined(z: Floats, weights: Floats) -> Floats:
-    return np.asarray(np.einsum("nk,nkc->nc", weights, z)[:, None])
-
-
-def _sum_of_others(values: Floats) -> Floats:
-    """For each expert, the sum over the rest. Subtracting from the total would lose exact zeros."""
-    others = np.zeros_like(values)
-    np.cumsum(values[:, :-1], axis=1, out=others[:, 1:])
-    others[:, :-1] += np.cumsum(values[:, :0:-1], axis=1)[:, ::-1]
-    return others
-
-
-def _experts(ensemble: Ensemble) -> pd.DataFrame:
-    weight, exposure, loss, remainder, change = np.zeros((5, len(ensemble.weights)))
-    with np.errstate(all="ignore"):  # any infinite loss has been reported with the instances
-        for rows, y, z, weights in ensemble.chunks():
-            row_weight = ensemble.row_weights[rows, None]
-            f, own = _combined(z, weights), ensemble.losses(y, z)
-            true_loss, counted = ensemble.losses(y, f), row_weight * weights
-            judged = (
-                np.broadcast_to(row_weight, own.shape)
-                if ensemble.experts.present is None
-                else counted
-            )
-            weight += counted.sum(axis=0)
-            exposure += judged.sum(axis=0)
-            loss += weighted(judged, own).sum(axis=0)
-
-            # Heights above the tangent at f are never negative, and average to the ambiguity.
-            tangent = true_loss + (ensemble.loss.slope(y, f, ensemble.settings) * (z - f)).sum(
-                axis=-1
-            )
-            remainder += weighted(counted, np.maximum(own - tangent, 0.0)).sum(axis=0)
-
-            rest = _sum_of_others(weights)
-            without = _sum_of_others(weights[..., None] * z) / rest[..., None]
-            affected = row_weight * ((weights > 0) & (rest > 0))
-            change += weighted(affected, ensemble.losses(y, without) - true_loss).sum(axis=0)
-        columns = {
-            "weight": ensemble.weights if ensemble.experts.present is None else weight,
-            "loss": loss / exposure,
-            "ambiguity_share": remainder / (remainder.sum() or 1.0),
-            "drop_change": np.where(ensemble.weights == 1, np.nan, change),
-        }
+def _experts(ensemble: Ensemble, found: Survey) -> pd.DataFrame:
+    with np.errstate(invalid="ignore"):  # NaN for an expert that is never present
+        losses = found.loss_by_part.sum(axis=0) / found.exposure_by_part.sum(axis=0)
+    columns = {"weight": found.weights, "loss": losses, "ambiguity_share": found.ambiguity_shares}
     return pd.DataFrame(columns, ensemble.names)
 
 
-def _against_expert(ensemble: Ensemble, expert: int) -> dict[str, tuple[float, float]]:
-    """One expert's loss, and the ensemble's gain over it on the same instances."""
-    own, together, counted = np.empty((3, len(ensemble.index)))
-    for rows, y, z, weights in ensemble.chunks():
-        own[rows] = ensemble.losses(y, z[:, [expert]])[:, 0]
-        together[rows] = ensemble.losses(y, _combined(z, weights))[:, 0]
-        counted[rows] = 1.0 if ensemble.experts.present is None else weights[:, expert]
-    counted *= ensemble.row_weights
-    with np.errstate(invalid="ignore"):
-        gain = np.where(np.isclose(own, together, rtol=1e-13, atol=0), 0.0, own - together)
-    return {
-        "best_expert_loss": mean_and_error(own, counted / counted.sum()),
-        "gain_over_best": mean_and_error(gain, counted / counted.sum()),
-    }
-
-
-def _disagreement(ensemble: Ensemble) -> pd.DataFrame:
-    """The root mean square difference between each two of the heaviest experts."""
-    experts = np.sort(np.argsort(-ensemble.weights, kind="stable")[:_MOST_PICTURED_EXPERTS])
-    rows = np.flatnonzero(ensemble.row_weights)
-    rows = rows[:: math.ceil(len(rows) / _MOST_PICTURED_ROWS)]
-    weights = ensemble.row_weights[rows] / ensemble.row_weights[rows].sum()
-    predictions = ensemble.chunk(rows).z
-    with np.errstate(over="ignore", invalid="ignore"):
-        distances = np.sqrt(squared_differences(predictions, weights, experts))
-    names = ensemble.names[experts]
-    return pd.DataFrame(distances, names, names)
+def _notes(
+    ensemble: Ensemble, found: Survey, best: Rival, true_loss: float, measures: pd.DataFrame
+) -> list[str]:
+    notes, present = [], ensemble.experts.present
+    if "mae" in measures:
+        distance = measures["mae"].iloc[0] * ensemble.targets.shape[1]
+        if caveat := ensemble.loss.caveat(true_loss, distance, ensemble.settings):
+            notes.append(caveat)
+    if np.array_equal(ensemble.predictions[:, best.position], ensemble.truth):
+        name = ensemble.names[best.position]
+        notes.append(f"Expert {name} is always exactly right. Is it the target?")
+    if present is not None and not present.all():
+        notes.append(
+            f"A row has {present.sum(axis=1).mean():.3g} of the {present.shape[1]:,} experts on "
+            "average. Each expert's loss is over its own rows, and the best one is compared with "
+            "the ensemble on those rows alone."
+        )
+    if n_infinite := int(np.isinf(found.wgt).sum()):
+        rows = counted(n_infinite, "instance")
+        notes.append(f"The shares of the ambiguity leave out {rows} with an infinite loss.")
+    return notes

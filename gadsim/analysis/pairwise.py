@@ -1,5 +1,6 @@
 """The diversity, pair of experts by pair."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gadsim.analysis.decomposition import checked_scores, terms_table
-from gadsim.arrays import Array, Floats
+from gadsim.arrays import Floats, Integers
 from gadsim.checks import whole_number
-from gadsim.data.validation import slabs
+from gadsim.data.ensemble import Ensemble
 from gadsim.losses.base import BaseLoss
 from gadsim.losses.squared import SQUARED
 
 MAX_PAIRED_EXPERTS = 10_000
+# The picture of who disagrees with whom needs no more experts, or values of each, than these.
+_MOST_PICTURED_EXPERTS, _MOST_PICTURED = 1000, 5000
+_LEAST_ROWS = 256  # in a chunk, so that adding to a large table is worth its while
 
 
 def pairwise_diversity(
@@ -48,33 +52,57 @@ def pairwise_diversity(
     1       1.0  0.0  1.0
     2       4.0  1.0  0.0
     """
-    scores = checked_scores(y, predictions, loss, epsilon, weights)
-    n, K = scores.predictions.shape[:2]
-    whole_number("the number of experts K", K, 1, MAX_PAIRED_EXPERTS)
-    diversity = terms_table(scores)["diversity"].to_numpy()
+    ensemble = checked_scores(y, predictions, loss, epsilon, weights)
+    whole_number("the number of experts K", len(ensemble.weights), 1, MAX_PAIRED_EXPERTS)
+    diversity = terms_table(ensemble)["diversity"].to_numpy()
     if np.isinf(diversity).any():
         raise ValueError("predictions must have a finite diversity to share among pairs, got inf")
-    variance = terms_table(scores if scores.loss.is_quadratic else replace(scores, loss=SQUARED))[
-        "diversity"
-    ].to_numpy()
-    per_variance = np.divide(diversity, variance, out=np.zeros(n), where=variance > 0)
-    active = np.flatnonzero(scores.weights)
-    parts = np.zeros((K, K))
-    parts[np.ix_(active, active)] = squared_differences(
-        scores.predictions, per_variance / n, active
+    variance = diversity
+    if not ensemble.loss.is_quadratic:
+        variance = terms_table(replace(ensemble, loss=SQUARED))["diversity"].to_numpy()
+    factors = np.divide(diversity, variance, out=np.zeros(len(ensemble)), where=variance > 0)
+    if (present := ensemble.experts.present) is not None:
+        factors /= (present @ ensemble.weights) ** 2  # as the weights are rescaled in each row
+
+    active = np.flatnonzero(ensemble.weights)
+    parts = np.zeros((len(ensemble.weights),) * 2)
+    parts[np.ix_(active, active)] = _squared_differences(ensemble, factors / len(ensemble), active)
+    parts *= np.outer(ensemble.weights, ensemble.weights)
+    return pd.DataFrame(parts, ensemble.names, ensemble.names, copy=False)
+
+
+def disagreement(ensemble: Ensemble) -> pd.DataFrame:
+    """The root mean square difference between each two of the heaviest experts, for a picture.
+
+    It is NaN for two that are never present together.
+    """
+    experts = np.sort(np.argsort(-ensemble.weights, kind="stable")[:_MOST_PICTURED_EXPERTS])
+    rows = np.flatnonzero(ensemble.row_weights)
+    sample = ensemble.take(
+        rows[:: math.ceil(rows.size * ensemble.targets.shape[1] / _MOST_PICTURED)]
     )
-    parts *= np.outer(scores.weights, scores.weights)
-    return pd.DataFrame(parts, index=scores.names, columns=scores.names)
+    with np.errstate(all="ignore"):
+        squares = _squared_differences(sample, sample.row_weights, experts)
+        if sample.experts.present is not None:
+            present = sample.experts.present[:, experts]
+            squares /= (present.T * sample.row_weights) @ present
+    return pd.DataFrame(np.sqrt(squares), ensemble.names[experts], ensemble.names[experts])
 
 
-def squared_differences(predictions: Array, row_weights: Floats, experts: Array) -> Floats:
-    """Σ row_weights·(f_i − f_j)² for each pair of these experts, summed over any class axis."""
-    gram = np.zeros((len(experts), len(experts)))
-    for rows in slabs(len(predictions), min(predictions[0].size, 512)):
-        slab = np.atleast_3d(predictions[rows][:, experts]).astype(float, copy=False)
+def _squared_differences(ensemble: Ensemble, factors: Floats, experts: Integers) -> Floats:
+    """Σ factor·(f_i − f_j)² over the rows and levels in which both of a pair are present."""
+    halves, present = np.zeros((len(experts),) * 2), ensemble.experts.present
+    for rows, _, z, _ in ensemble.chunks(copies=2, least=_LEAST_ROWS, condensed=False):
         # Centring first keeps a common offset from cancelling in the products.
-        slab = (slab - slab[:, :1]) * np.sqrt(row_weights[rows])[:, None, None]
-        flat = slab.swapaxes(1, 2).reshape(-1, len(experts))
-        gram += flat.T @ flat
-    own = np.diag(gram)
-    return np.maximum(own[:, None] + own - 2 * gram, 0.0)
+        z = (z[:, experts] - z[:, experts[:1]]).swapaxes(1, 2)
+        scaled = factors[rows, None, None] * z
+        if present is None:
+            halves += np.einsum("nck,nck->k", scaled, z)[:, None]
+        else:
+            counted = present[rows][:, experts]
+            z, scaled = z * counted[:, None], scaled * counted[:, None]
+            halves += np.einsum("nck,nck->kn", scaled, z) @ counted
+        halves -= scaled.reshape(-1, len(experts)).T @ z.reshape(-1, len(experts))
+    halves += halves.T
+    np.fill_diagonal(halves, 0.0)
+    return halves if factors.min() < 0 else np.maximum(halves, 0.0, out=halves)

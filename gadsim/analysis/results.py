@@ -1,29 +1,32 @@
-"""What `analyze` and `select_weights` return, and what they say of themselves."""
+"""What `analyze` returns, and what it says of itself."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gadsim.reports.parts import Report, Section, Table, short
+from gadsim.analysis.familiar import TITLES
+from gadsim.analysis.verdict import Verdict
+from gadsim.reports.parts import Part, Picture, Report, Section, Table, counted, short
 from gadsim.reports.result import Reported
 
-_MOST_LISTED = 10
-_CLEAR = 2  # standard errors
+if TYPE_CHECKING:
+    from gadsim.plots.look import Style
+
+_MOST_LISTED, _FIRST_OF_MANY, _LAST_OF_MANY = 12, 7, 3
 _MEANINGS = {
-    "true_loss": "the ensemble's loss",
     "wgt": "the experts' weighted loss",
     "ambiguity": "what combining them saves",
-    "diversity": "GAD's estimate of that saving",
-    "gad": "wgt - diversity",
-    "bound": "the paper's bound on GAD's error",
-    "tight_bound": "a two-sided bound on it",
-    "rel_err_gad": "median relative error of GAD",
-    "rel_err_wgt": "... of WGT",
-    "rel_err_gb": "... of gradient boosting",
+    "true_loss": "the ensemble's loss",
     "best_expert_loss": "the best expert's loss",
 }
+_GAD_MEANINGS = {
+    "diversity": "GAD's estimate of the ambiguity",
+    "gad": "GAD's estimate of the ensemble's loss",
+}
+_BROKEN_DOWN = ["n_instances", "true_loss", "true_loss_se", "ambiguity"]
+_HEADINGS = {"drop_change_se": "+/-", "shapley_se": "+/-", "true_loss_se": "+/-"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,38 +40,66 @@ class Analysis(Reported):
         ``rel_err_wgt`` and ``rel_err_gb``; ``best_expert_loss`` and ``gain_over_best``.
     standard_errors : pandas.Series
         Those of the means in `summary`.
+    measures : pandas.DataFrame
+        For the ``ensemble`` and its ``best_expert``: ``rmse`` and ``mae``; or ``accuracy``,
+        ``auc`` and ``log_loss``, as far as they apply; or ``wis``, the weighted interval score.
     experts : pandas.DataFrame
         Each expert's ``weight``, ``loss``, ``ambiguity_share``, and ``drop_change``, the change
         in the ensemble's loss if it were dropped.
+    importance : pandas.DataFrame
+        As from `expert_importance`, with the Shapley values only if they were asked for.
     instances : pandas.DataFrame
         ``true_loss``, ``wgt`` and ``ambiguity``, and GAD's terms where the theorem applies.
+    breakdown : pandas.DataFrame or None
+        The summary for each value of `by`, with ``true_loss_se``, that part's own ``best_expert``
+        and ``n_instances``.
     loss : str
     best_expert : name or position
-    notes : tuple of str
+    notes, warnings : tuple of str
     """
 
     summary: pd.Series
     standard_errors: pd.Series
+    measures: pd.DataFrame
     experts: pd.DataFrame
+    importance: pd.DataFrame
     instances: pd.DataFrame
+    breakdown: pd.DataFrame | None
     loss: str
     best_expert: Hashable
     notes: tuple[str, ...]
+    _verdict: Verdict
     _loss_title: str
+    _gad_is_estimate: bool  # rather than exact, or not defined
     _disagreement: pd.DataFrame
 
     @property
     def beats_best_expert(self) -> bool:
-        """Whether the ensemble's mean loss is below that of its best expert."""
+        """Whether the ensemble's mean loss on these rows is below that of its best expert."""
         return bool(self.summary["gain_over_best"] > 0)
 
-    def plot(self, ax: Any = None, *, fig: Any = None, **look: Any) -> Any:
-        """Draw the decomposition, each expert's loss against its share, and who disagrees.
+    @property
+    def verdict(self) -> str:
+        """That comparison in words: whether it could be chance, and what was assumed."""
+        return " ".join(self._verdict)
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        fig: Any = None,
+        width: float | None = None,
+        dpi: float | None = None,
+        title: bool | str = True,
+        style: "Style" = None,
+    ) -> Any:
+        """Draw the decomposition, what dropping each expert would cost, and who disagrees.
 
         Parameters
         ----------
         ax : array of three Axes, optional
-        fig : Figure or SubFigure, optional
+        fig, width, dpi, title, style
+            As in `plot_curves`.
 
         Returns
         -------
@@ -83,31 +114,72 @@ class Analysis(Reported):
         'Where the loss comes from'
         """
         from gadsim.plots.analysis import plot_analysis
+        from gadsim.plots.look import Look
 
-        tables = self.summary, self.standard_errors, self.experts, self._disagreement
-        return plot_analysis(*tables, self._heading(), ax, fig)
-
-    def _heading(self) -> str:
-        n, K = len(self.instances), len(self.experts)
-        return f"{K:,} experts on {n:,} instances, {self._loss_title} loss"
-
-    def _verdict(self) -> str:
-        gain, error = self.summary["gain_over_best"], self.standard_errors["gain_over_best"]
-        outcome = "beats" if gain > 0 else "trails" if gain < 0 else "does not beat"
-        text = f"The ensemble {outcome} its best expert, {self.best_expert}"
-        if not error > 0:
-            return f"{text}."
-        doubt = "" if abs(gain) > _CLEAR * error else ", which could be chance"
-        return f"{text}, by {short(abs(gain))} (standard error {short(error)}){doubt}."
+        tables = self._informative(), self._ranked(), self._disagreement
+        return plot_analysis(*tables, self._heading(), Look(width, dpi, title, style), ax, fig)
 
     def report(self) -> Report:
-        """What the result says of itself."""
-        meanings = pd.Series(_MEANINGS, name="")
-        summary = pd.concat([self.summary.rename("value"), self.standard_errors, meanings], axis=1)
-        shown = [name for name in _MEANINGS if name in self.summary]
-        experts = self.experts.sort_values("drop_change", ascending=False)
-        parts = [Table(summary.loc[shown]), Table(experts), *self.notes]
-        return Report(self._heading(), self._verdict(), [Section("Loss", parts)], self.warnings)
+        """The answer, and then only what informs."""
+        measures = self.measures.dropna(axis=1).rename(columns=TITLES)
+        measures.index = measures.index.str.replace("_", " ")
+        picture = Picture(
+            self.plot, "The loss in parts, what dropping each expert costs, and who disagrees"
+        )
+        sections = [
+            Section("Against the best expert", [Table(measures), self._verdict.assumption]),
+            Section("Where the loss comes from", [picture, Table(self._informative())]),
+            Section("What each expert is worth", self._about_experts()),
+            Section("Part by part", self._about_parts()),
+            Section("Notes", self.notes),
+        ]
+        return Report(self._heading(), self._answer(), sections, self.warnings)
+
+    def _heading(self) -> str:
+        n, K = counted(len(self.instances), "instance"), counted(len(self.experts), "expert")
+        return f"{K} on {n}, {self._loss_title} loss"
+
+    def _answer(self) -> str:
+        measure, values = next(iter(self.measures.items()))
+        is_on_some = "ensemble_on_its_rows" in values
+        ours = values["ensemble_on_its_rows" if is_on_some else "ensemble"]
+        start = "On that expert's rows its" if is_on_some else "Its"
+        return (
+            f"{self._verdict.claim} {start} {TITLES[str(measure)]} is {short(ours)}, against the "
+            f"expert's {short(values['best_expert'])}."
+        )
+
+    def _informative(self) -> pd.DataFrame:
+        meanings = pd.Series(_MEANINGS | (_GAD_MEANINGS if self._gad_is_estimate else {}))
+        columns = {"value": self.summary, "standard error": self.standard_errors, "": meanings}
+        return pd.DataFrame(columns).loc[meanings.index]
+
+    def _ranked(self) -> pd.DataFrame:
+        table = self.importance.assign(loss=self.experts["loss"], weight=self.experts["weight"])
+        return table.sort_values("drop_change", ascending=False, kind="stable")
+
+    def _about_experts(self) -> list[Part]:
+        ranked = self._ranked()
+        caption = "drop_change is the rise in loss without the expert, so below 0 it does harm"
+        if "shapley" in ranked:
+            caption += "; shapley is what it saves on joining a random subset of the others"
+            if largest := ranked.pop("shapley_sampling_se").fillna(0).max():
+                caption += f", sampled to a standard error of {short(largest)} at most"
+        ranked, caption = ranked.rename(columns=_HEADINGS), f"{caption}. +/- is a standard error."
+        if len(ranked) <= _MOST_LISTED:
+            return [Table(ranked, caption)]
+        last = Table(ranked.iloc[-_LAST_OF_MANY:], "Those that would be missed least:")
+        return [Table(ranked, caption, _FIRST_OF_MANY), last]
+
+    def _about_parts(self) -> list[Part]:
+        if self.breakdown is None:
+            return []
+        shown = self.breakdown[[*_BROKEN_DOWN, "gain_over_best", "best_expert"]]
+        by = " and ".join(str(name) for name in shown.index.names if name != "by") or "part"
+        return [Table(shown.rename(columns=_HEADINGS), f"For each {by}:", 2 * _MOST_LISTED)]
+
+
+_CLEAR = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)

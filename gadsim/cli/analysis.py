@@ -1,24 +1,55 @@
 """The command `analyze`."""
 
 from argparse import Namespace
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 import pandas as pd
 
 from gadsim.analysis.explanation import analyze
 from gadsim.cli.predictions import Job
 
+_FIELDS = (
+    *("loss", "summary", "standard_errors", "best_expert", "beats_best_expert", "experts"),
+    *("verdict", "measures", "breakdown", "notes"),
+)
+
 
 def analyze_file(options: Namespace) -> None:
     """Run `analyze`."""
-    job = Job(options)
-    del job.arguments["groups"]
-    result = analyze(**job.arguments, weights=options.weights)
-    fields = ("loss", "summary", "standard_errors", "best_expert", "beats_best_expert", "experts")
+    job = Job(options, options.by)
+    result = analyze(
+        **job.arguments,
+        weights=_weights(options.weights, job.reading.experts.names),
+        by=job.column(options.by),
+        shapley=options.shapley,
+    )
+    experts = result.experts.assign(**dict(result.importance.items()))
     summary = pd.DataFrame({"value": result.summary, "standard_error": result.standard_errors})
     tables = {
-        "summary": summary.reset_index(names="quantity"),
-        "experts": result.experts.reset_index(),
-        "instances": result.instances.reset_index(),
+        "summary": summary.rename_axis("quantity"),
+        "experts": experts,
+        "instances": result.instances,
+        "breakdown": result.breakdown,
     }
-    details = {name: getattr(result, name) for name in fields}
-    job.finish(result, details, tables, {"analysis": result.plot})
+    job.finish(
+        result,
+        {name: getattr(result, name) for name in _FIELDS} | {"experts": experts},
+        {
+            stem: table.reset_index(allow_duplicates=True)
+            for stem, table in tables.items()
+            if table is not None
+        },
+        {"analysis": result.plot},
+    )
+
+
+def _weights(given: list[float | str] | None, names: Sequence[Hashable]) -> Any:
+    match given:
+        case [str(path)]:
+            from gadsim.io.weights_file import read_weights
+
+            return read_weights(path, names)
+        case [*values] if words := [value for value in values if isinstance(value, str)]:
+            raise ValueError(f"--weights must be numbers or one file, got {words[0]!r} among them")
+    return given

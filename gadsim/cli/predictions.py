@@ -14,7 +14,7 @@ import pandas as pd
 
 from gadsim.checks import checked_epsilon, listed
 from gadsim.cli.reading import read
-from gadsim.cli.shared import Output, find_loss
+from gadsim.cli.shared import Output, load_loss
 from gadsim.io.output import writable_folder, write_text
 from gadsim.io.predictions import Predictions, read_predictions
 from gadsim.losses.catalogue import kinds_taken
@@ -42,7 +42,7 @@ class Job:
         self._options, self._written = options, io.StringIO()
         self._output = None if options.out is None else Output(options, self._written)
         self._page = None if options.html is None else _page_path(options.html)
-        if loss := options.loss and find_loss(options.loss):
+        if loss := options.loss and load_loss(options.loss):
             kinds_taken(loss)
         checked_epsilon(options.epsilon)
 
@@ -131,7 +131,7 @@ def _page_path(text: str) -> Path:
 def start(options: Namespace) -> tuple[Output | None, Predictions, dict[str, Any]]:
     """Check what can be checked, read the file, and give the arguments that both commands share."""
     output = None if options.out is None else Output(options, sys.stderr if options.json else None)
-    loss = options.loss and find_loss(options.loss)
+    loss = options.loss and load_loss(options.loss)
     if loss:
         kinds_taken(loss)
     checked_epsilon(options.epsilon)
@@ -188,7 +188,7 @@ def _plain_data(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("index")
     if isinstance(value, dict | pd.Series):
-        return {key: _plain_data(item) for key, item in value.items()}
+        return {str(key): _plain_data(item) for key, item in value.items()}
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value

@@ -5,110 +5,116 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from gadsim.plots.style import BLACK, BLUE, GREY, LINES, Canvas, literal, styled
+from gadsim.plots.canvas import Grid, drawing
+from gadsim.plots.look import Look
+from gadsim.plots.style import BLUE, GREY, RED, ink, line, literal
 
-_MOST_NAMED_POINTS = 10
-_MOST_NAMED_ROWS = 24
-_LONGEST_NAME = 24
+_MOST_NAMED = 13  # odd, so that the row for those left out stands in the middle
+_LONGEST_NAME = 18
+_BARS = {
+    "wgt": "Weighted experts",
+    "ambiguity": "less the ambiguity",
+    "true_loss": "is the ensemble",
+    "gad": "GAD's estimate",
+    "best_expert_loss": "Best expert",
+}
 
 
 def plot_analysis(
-    summary: pd.Series,
-    errors: pd.Series,
-    experts: pd.DataFrame,
+    summary: pd.DataFrame,
+    ranked: pd.DataFrame,
     disagreement: pd.DataFrame,
     title: str,
+    look: Look,
     ax: Any,
     fig: Any,
 ) -> Any:
-    """Draw the three panels of `Analysis.plot`."""
-    with styled():
-        canvas = Canvas(ax, fig, (11.5, 3.9), (1, 3), width_ratios=[0.9, 1.1, 1.05])
-        left, middle, right = canvas.exactly(3)
-        _decomposition(left, summary, errors)
-        _contributions(middle, experts, summary["true_loss"])
+    """Draw the three panels of `Analysis.plot`. The experts come with the most missed first."""
+    with drawing(look, Grid(3, (3.7, 3.1), narrowest=2.8, keep_height=True), ax, fig) as canvas:
+        left, middle, right = canvas.axes
+        _decomposition(left, summary["value"], summary["standard error"])
+        _ranking(middle, ranked)
         _disagreement(right, disagreement)
         return canvas.finish(literal(title))
 
 
 def _name(name: object) -> str:
     text = "".join(character if character.isprintable() else " " for character in str(name))
-    return literal(text if len(text) <= _LONGEST_NAME else f"{text[:11]}…{text[-12:]}")
+    half = _LONGEST_NAME // 2
+    return literal(text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}")
 
 
-def _decomposition(ax: Axes, summary: pd.Series, errors: pd.Series) -> None:
-    bars = {
-        "wgt": ("Weighted\nexperts", LINES["wgt"].color),
-        "ambiguity": ("less the\nambiguity", LINES["ambiguity"].color),
-        "true_loss": ("is the\nensemble", "0.25"),
-        "gad": ("GAD's\nestimate", LINES["gad"].color),
-        "best_expert_loss": ("Best\nexpert", BLUE),
-    }
-    names = [name for name in bars if name in summary]
-    finite = summary.where(np.isfinite(summary), 0.0)
-    drawn = ax.barh(
-        [bars[name][0] for name in names],
-        finite[names],
-        left=[finite["true_loss"] if name == "ambiguity" else 0 for name in names],
-        xerr=errors[names].fillna(0),
-        color=[bars[name][1] for name in names],
-        error_kw={"ecolor": GREY, "linewidth": 1},
-    )
-    ax.bar_label(drawn, [f"{summary[name]:.4g}" for name in names], padding=2, fontsize=8)
-    ax.use_sticky_edges = False
-    ax.margins(x=0.2)
-    ax.invert_yaxis()
-    ax.set_xlim(left=None if finite[names].min() < 0 else 0)
-    ax.set(title="Where the loss comes from", xlabel="Mean loss ± standard error")
+def _whole_numbers() -> FuncFormatter:
+    """Ticks that carry their own scale, as a factor in the corner would lie on the axis's label."""
+    return FuncFormatter(lambda value, _: f"{value:.4g}".replace("e+0", "e").replace("e-0", "e-"))
+
+
+def _bars(ax: Axes, labels: list[str], values: pd.Series, errors: pd.Series, **style: Any) -> None:
+    """A bar to a row, from the top down; an infinite value has none."""
+    lengths = values.where(np.isfinite(values), 0.0)
+    whiskers = {"ecolor": GREY, "linewidth": 1, "capsize": 2}
+    ax.barh(range(len(labels)), lengths, 0.65, xerr=errors.to_numpy(), error_kw=whiskers, **style)
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.xaxis.set_major_formatter(_whole_numbers())
     ax.grid(False, axis="y")
 
 
-def _contributions(ax: Axes, experts: pd.DataFrame, true_loss: float) -> None:
-    shown = experts[np.isfinite(experts[["loss", "ambiguity_share"]]).all(axis=1)]
-    is_few = len(experts) <= _MOST_NAMED_POINTS
-    sizes = (45 if is_few else 12) * (0.3 + experts["weight"] / experts["weight"].max())
-    ax.scatter(
-        experts["loss"], experts["ambiguity_share"], sizes, BLUE, alpha=0.9 if is_few else 0.5, lw=0
+def _decomposition(ax: Axes, values: pd.Series, errors: pd.Series) -> None:
+    names = [name for name in _BARS if name in values]
+    start = np.nan_to_num(values["true_loss"], posinf=0.0)
+    _bars(
+        ax,
+        [f"{_BARS[name]}\n{values[name]:.4g}" for name in names],
+        values[names],
+        errors[names],
+        left=[start if name == "ambiguity" else 0 for name in names],
+        color=[BLUE if name == "best_expert_loss" else line(name)["color"] for name in names],
     )
-    if shown.empty:
-        ax.text(0.5, 0.5, "The experts' losses are infinite", ha="center", transform=ax.transAxes)
-    elif not is_few:
-        shown = shown.iloc[np.unique([shown["loss"].argmin(), shown["ambiguity_share"].argmax()])]
-    ax.axvline(true_loss, color=BLACK, linewidth=1.2)
-    ax.margins(0.12)
-    middle = np.mean(ax.get_xlim())
-    for name, loss, share in shown[["loss", "ambiguity_share"]].itertuples():
-        side, offset = ("left", 5) if loss < middle else ("right", -5)
-        ax.annotate(
-            _name(name), (loss, share), (offset, 4), textcoords="offset points", ha=side, size=8
-        )
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(
-        title="What each expert brings",
-        xlabel="The expert's own loss (the line is the ensemble's)",
-        ylabel="Share of the ambiguity",
-    )
+    ax.use_sticky_edges = False
+    ax.set_xlim(left=None if values.drop("ambiguity").min() < 0 else 0)
+    ax.set(title="Where the loss comes from", xlabel="Mean loss ± standard error")
+
+
+def _ranking(ax: Axes, ranked: pd.DataFrame) -> None:
+    shown = ranked[["drop_change", "drop_change_se"]].reset_index(drop=True)
+    labels = [
+        f"{_name(name)} ({change:g})" if np.isinf(change) else _name(name)
+        for name, change in ranked["drop_change"].items()
+    ]
+    if len(ranked) > _MOST_NAMED:
+        half = _MOST_NAMED // 2
+        labels = [*labels[:half], f"… {len(ranked) - 2 * half:,} more …", *labels[-half:]]
+        shown = shown.reindex([*range(half), -1, *range(len(ranked) - half, len(ranked))])
+    changes = shown["drop_change"]
+    _bars(ax, labels, changes, shown["drop_change_se"], color=np.where(changes < 0, RED, BLUE))
+    ax.axvline(0, color=ink(), linewidth=0.8)
+    ax.set(title="What dropping each would cost", xlabel="Rise in loss ± standard error")
 
 
 def _disagreement(ax: Axes, distances: pd.DataFrame) -> None:
     values, order = distances.to_numpy(), np.arange(len(distances))
-    if len(order) > 2 and np.isfinite(values).all():
-        order = hierarchy.leaves_list(
-            hierarchy.linkage(squareform(values, checks=False), "average")
-        )
+    is_known = np.isfinite(values) & ~np.eye(len(order), dtype=bool)
+    if len(order) > 2 and is_known.any():
+        apart = squareform(np.where(is_known, values, values[is_known].max()), checks=False)
+        order = hierarchy.leaves_list(hierarchy.linkage(apart, "average"))
     # Blanking the diagonal spends the colours on the differences between pairs.
-    cells = np.where(np.eye(len(order), dtype=bool), np.nan, values[np.ix_(order, order)])
-    image = ax.imshow(cells, cmap="viridis", interpolation="nearest")
-    ax.figure.colorbar(image, ax=ax, label="Root mean square difference", shrink=0.85)
-    if len(order) <= _MOST_NAMED_ROWS:
-        names = [_name(name) for name in distances.index[order]]
-        ax.set_xticks(range(len(names)), names, rotation=45, ha="right", size=7)
-        ax.set_yticks(range(len(names)), names, size=7)
+    cells = np.where(is_known, values, np.nan)[np.ix_(order, order)]
+    image = ax.imshow(cells, cmap="viridis", interpolation="nearest", aspect="auto")
+    ax.figure.colorbar(image, ax=[ax], label="RMS difference", format=_whole_numbers())
+    if len(order) <= _MOST_NAMED:
+        # Numbers stand for the columns, where names would have no room.
+        places = range(len(order))
+        ax.set_xticks(places, [str(place + 1) for place in places], size="x-small")
+        ax.set_yticks(
+            places, [f"{_name(distances.index[k])} ({n})" for n, k in enumerate(order, 1)]
+        )
     else:
-        ax.set(xticks=[], yticks=[], xlabel=f"{len(order):,} experts, with like ones side by side")
+        ax.set(xticks=[], yticks=[], xlabel=f"{len(order):,} experts, like ones together")
     ax.set_title("Who disagrees with whom")
     ax.grid(False)

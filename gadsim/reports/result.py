@@ -2,13 +2,13 @@
 
 import functools
 import os
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from gadsim.checks import recorded_warnings
 from gadsim.reports.page import as_fragment, as_page
 from gadsim.reports.parts import Report
 from gadsim.reports.terminal import as_text
@@ -68,14 +68,8 @@ def keeping_warnings(function: Callable[_Arguments, _Result]) -> Callable[_Argum
 
     @functools.wraps(function)
     def keeping(*arguments: _Arguments.args, **settings: _Arguments.kwargs) -> _Result:
-        try:
-            with warnings.catch_warnings(record=True) as given:
-                warnings.simplefilter("always")
-                result = function(*arguments, **settings)
-        finally:
-            for one in given:
-                warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
-        texts = [*result.warnings, *(str(one.message) for one in given)]
-        return replace(result, warnings=tuple(dict.fromkeys(texts)))
+        with recorded_warnings() as given:
+            result = function(*arguments, **settings)
+        return replace(result, warnings=tuple(dict.fromkeys(given)))
 
     return keeping

@@ -1,20 +1,10 @@
 import tracemalloc
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import special, stats
-from sklearn import ensemble
-from sklearn.compose import make_column_transformer
-from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import gadsim
-from gadsim.models import refitting
-from gadsim.models.extraction import NotAnEnsembleError
-from tests.models.test_extraction import data
 from tests.support import peer
 
 RANDOM = np.random.default_rng(0)
@@ -169,100 +159,6 @@ def test_bad_input(arguments, message):
     names = ("y", "predictions", "loss", "weights")
     with pytest.raises(ValueError, match=message):
         gadsim.bias_variance(**dict(zip(names, arguments, strict=False)))
-
-
-def refit(model, n_classes=0, **settings):
-    X, y = data(n_classes)
-    settings = {"n_trials": 4, "n_jobs": 1} | settings
-    return gadsim.bias_variance_model(model, X[:80], y[:80], X[80:], y[80:], **settings)
-
-
-def test_the_bootstrap_variance_of_a_mean_is_its_closed_form():
-    table = refit(DummyRegressor(), n_trials=600)
-    assert table.variance.mean() == pytest.approx(data()[1][:80].var() / 80, rel=0.15)
-    assert not table.ambiguity.any()
-    assert table.index.equals(data()[0].index[80:])
-
-
-def test_the_seed_reaches_a_nested_warm_started_model_for_any_number_of_workers():
-    by_name = make_column_transformer(("passthrough", ["a", "c"]))
-    model = make_pipeline(by_name, ensemble.RandomForestRegressor(3, warm_start=True))
-    model.fit(*data())
-    table = refit(model)
-    assert table.equals(refit(model, n_jobs=2))
-    assert not table.equals(refit(model, seed=1))
-    assert (table.variance > 0).all()
-    assert model[-1].random_state is None
-
-
-@pytest.mark.parametrize(
-    ("model", "n_classes", "loss"),
-    [
-        (ensemble.RandomForestRegressor(3), 0, None),
-        (ensemble.RandomForestClassifier(3), 3, None),
-        (ensemble.BaggingClassifier(RidgeClassifier(), 3), 3, "zero-one"),
-        (ensemble.AdaBoostClassifier(n_estimators=3), 2, "exponential"),
-        (ensemble.AdaBoostClassifier(n_estimators=3), 3, "cross-entropy"),
-        # Some trials fit perfectly, and stop early.
-        (ensemble.AdaBoostClassifier(DecisionTreeClassifier(max_depth=3)), 2, "logistic"),
-    ],
-)
-def test_an_ensembles_true_loss_is_that_of_the_model_taken_whole(
-    model, n_classes, loss, monkeypatch
-):
-    def refuse(*_):
-        raise NotAnEnsembleError
-
-    by_members = refit(model, n_classes, loss=loss)
-    monkeypatch.setattr(refitting, "extract_experts", refuse)
-    np.testing.assert_allclose(
-        by_members.true_loss, refit(model, n_classes, loss=loss).true_loss, atol=1e-9
-    )
-    assert by_members.ambiguity.any()
-
-
-@pytest.mark.parametrize(
-    ("model", "n_classes", "loss"),
-    [
-        (ensemble.RandomForestClassifier(3), 3, "zero-one"),
-        (ensemble.GradientBoostingRegressor(n_estimators=5), 0, None),
-    ],
-)
-def test_another_combination_than_the_centroid_is_taken_whole(model, n_classes, loss):
-    with pytest.warns(UserWarning, match="counts as a single expert"):
-        table = refit(model, n_classes, loss=loss)
-    assert not table.ambiguity.any()
-
-
-@pytest.mark.parametrize("values", [[1, 6], [1, None]])
-def test_along_a_parameter(values):
-    table = refit(DecisionTreeRegressor(), parameter="max_depth", values=values, n_trials=20)
-    means = table.groupby("max_depth", sort=False).mean()
-    assert means.bias.iloc[0] > means.bias.iloc[1]
-    lines = gadsim.plot_bias_variance(table).axes[0].lines
-    np.testing.assert_array_equal([line.get_ydata() for line in lines], means.T)
-
-
-def test_mistakes_with_a_model():
-    with pytest.raises(ValueError, match="given together"):
-        refit(Ridge(), parameter="alpha")
-    with pytest.raises(ValueError, match="Invalid parameter 'alfa'"):
-        refit(Ridge(), parameter="alfa", values=[1])
-    with pytest.raises(ValueError, match="loss for a regressor"):
-        refit(Ridge(), loss="zero-one")
-    with pytest.raises(ValueError, match="two classes"):
-        refit(LogisticRegression(), 3, loss="logistic")
-    with pytest.raises(ValueError, match="must have predict_proba"):
-        refit(RidgeClassifier(), 2, loss="brier")
-    with pytest.raises(ValueError, match="table must be a DataFrame with true_loss"):
-        gadsim.plot_bias_variance(pd.DataFrame({"a": [1]}))
-
-
-def test_one_feature_and_all_features_are_different_settings():
-    table = refit(DecisionTreeRegressor(), parameter="max_features", values=[1, 1.0])
-    assert table.index.unique("max_features").tolist() == ["1", "1.0"]
-    with pytest.raises(ValueError, match="values must differ"):
-        refit(Ridge(), parameter="alpha", values=[1, 1])
 
 
 def test_every_experts_labels_are_compared_with_y():

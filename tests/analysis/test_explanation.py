@@ -126,7 +126,9 @@ def test_names_stay_text():
     assert "\x1b" not in repr(result)
     figure = result.plot()
     figure.canvas.draw()
-    assert {r"\$\frac{\$", "_hidden"} <= {text.get_text() for text in figure.axes[1].texts}
+    assert {r"\$\frac{\$", "_hidden"} <= {
+        text.get_text() for text in figure.axes[1].get_yticklabels()
+    }
 
 
 def test_many_experts_stay_readable():

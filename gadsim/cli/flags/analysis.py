@@ -15,24 +15,34 @@ def add_commands(commands: Any) -> None:
         commands,
         "analyze",
         "analysis:analyze_file",
-        "Explain an ensemble from a file with a column for each expert.",
+        "Explain an ensemble from its experts' predictions.",
         "predictions.csv --target y --loss squared",
+        "oof_*.csv --truth train.csv --shapley --html report.html",
         "scores.xlsx --target label --positive spam --experts 'tree_*' --out report",
     )
     add_prediction_file(analyze)
-    add_html(analyze)
-    add_format(analyze)
     option(
         analyze,
         "--weights",
         None,
-        "one for each expert, in the order used",
+        "a number for each expert, in the order used; or the weights.csv of select",
         nargs="+",
-        type=scalar,
+        type=_number_or_path,
         metavar="X",
     )
+    option(analyze, "--by", None, "break the summary down by this column", metavar="COLUMN")
+    analyze.add_argument("--shapley", action="store_true", help="add each expert's Shapley value")
+    add_html(analyze)
+    add_format(analyze)
 
 
 def add_html(parser: argparse.ArgumentParser) -> None:
     """Add --html."""
     option(parser, "--html", None, "write the report as one self-contained page", metavar="FILE")
+
+
+def _number_or_path(text: str) -> float | str:
+    try:
+        return scalar(text)
+    except argparse.ArgumentTypeError:
+        return text
