@@ -6,19 +6,22 @@ those two ways of combining save on the first.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gadsim.analysis.trials import Trials, as_trials
 from gadsim.arrays import Array, Floats
 from gadsim.data import labels, validation
+from gadsim.data.containers import in_order
 from gadsim.data.ensemble import Ensemble, checked_ensemble, checked_smoothing
-from gadsim.data.indexes import instance_index
+from gadsim.data.indexes import row_labels, shared_index
 from gadsim.losses.base import BaseLoss
 from gadsim.losses.catalogue import find_loss
-from gadsim.losses.classes import are_probabilities
+from gadsim.losses.classes import are_probabilities, in_unit_range
 
 COLUMNS = ("true_loss", "bias", "variance", "ambiguity")
 _VALUES_PER_STRETCH = 2**19
@@ -26,11 +29,12 @@ _VALUES_PER_STRETCH = 2**19
 
 def bias_variance(
     y: ArrayLike,
-    predictions: ArrayLike,
+    predictions: Any,
     loss: str = "squared",
     *,
-    weights: ArrayLike | None = None,
+    weights: Any = None,
     smoothing: float = 0.0,
+    classes: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """Split an ensemble's expected loss exactly: true_loss = bias + variance − ambiguity.
 
@@ -41,16 +45,21 @@ def bias_variance(
     Parameters
     ----------
     y : array_like of shape (n,) or (n, outputs)
-        The true values; with a class axis, each class's position on it.
+        The true values or labels.
     predictions : array_like of shape (trials, n, K) or (trials, n, K, classes or outputs)
         Each trial is the ensemble trained afresh. Without a class axis a probability is P(y = 1).
+        A list or a dict may hold each trial in any form that `analyze` takes; rows, experts and
+        classes are then matched by label.
     loss : str, default "squared"
         "squared", "brier", "cross-entropy", "poisson", "logistic", "exponential" or "zero-one".
+        "cross-entropy" takes probabilities or logits.
     weights : array_like of shape (K,) or (trials, K), optional
-        The experts' weights, equal by default.
+        The experts' weights, equal by default. A dict, a Series or a table is matched by name.
     smoothing : float, default 0.0
         For "cross-entropy", the share of each probability to spread evenly over the classes.
         It is required if any probability is 0, and the result then depends on it.
+    classes : array_like, optional
+        As in `analyze`.
 
     Returns
     -------
@@ -66,35 +75,18 @@ def bias_variance(
     """
     usual = find_loss(loss, needs="centroid")
     checked_smoothing(smoothing, usual)
-    values = validation.rectangular("predictions", predictions)
-    validation.check_shape(
-        "predictions", values, ("trials", "n", "K"), ("trials", "n", "K", "classes")
-    )
-    n_trials, n, K = values.shape[:3]
-    shares = _trial_weights(weights, n_trials, K)
-
+    trials = as_trials(predictions, weights, classes)
     if "labels" in usual.kinds:
-        terms = _zero_one(
-            validation.per_instance("y", labels.class_labels("y", y), n), values, shares
-        )
+        index, terms = _of_labels(y, trials, usual, classes)
     else:
-        values = (
-            values if values.dtype.kind in "biuf" else validation.numeric("predictions", values)
-        )
-        terms = _smooth(checked_ensemble(y, values[0], loss, smoothing=smoothing), values, shares)
+        ensemble, values = _checked(y, trials, usual, smoothing, classes)
+        index, terms = ensemble.index, _of_numbers(ensemble, values, trials.weights)
+    n_trials, K = trials.weights.shape
     # What is 0 by definition should not show rounding errors.
     terms[2] *= n_trials > 1
     terms[3] *= K > 1
-    return pd.DataFrame(terms.T + 0.0, instance_index(n, y=y), COLUMNS)
-
-
-def _trial_weights(weights: Any, n_trials: int, K: int) -> Floats:
-    if np.ndim(weights) < 2:
-        return np.tile(validation.expert_weights(weights, pd.RangeIndex(K)), (n_trials, 1))
-    array = validation.numeric("weights", weights)
-    if array.shape != (n_trials, K):
-        raise ValueError(f"weights must have shape ({K},) or {(n_trials, K)}, got {array.shape}")
-    return validation.normalised("weights", array)
+    terms += 0.0
+    return pd.DataFrame(terms.T, index, COLUMNS, copy=False)
 
 
 def _stretches(values: Array) -> Iterator[slice]:
@@ -104,18 +96,52 @@ def _stretches(values: Array) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, n, size))
 
 
-def _zero_one(y: Array, values: Array, weights: Floats) -> Floats:
-    terms = np.empty((4, len(y)))
-    centroid: Any = find_loss("zero-one").centroid
+def _of_labels(y: Any, trials: Trials, loss: BaseLoss, classes: Any) -> tuple[pd.Index, Floats]:
+    """The labels are compared as they are: coding them all first would copy the input."""
+    values, first, n = trials.values, trials.first, trials.values.shape[1]
+    truth = validation.per_instance("y", labels.class_labels("y", y), n)
+    index = shared_index({"predictions": first.index, "y": row_labels(y)})
+    if first.kind == "votes" and first.classes is not None:
+        values = first.classes[values.argmax(axis=-1)]
+    if values.ndim > 3 or first.kind not in (None, "values", "labels", "votes"):
+        raise ValueError(
+            f"predictions must be labels of shape (trials, n, K) for the {loss.name} loss, got "
+            f"{first.kind or 'shape'} {values.shape}; pass each expert's most likely class"
+        )
+    assert loss.centroid
+    terms = np.empty((4, n))
     voted: set[Any] = set()
     for rows in _stretches(values):
         slab = labels.class_labels("predictions", values[:, rows])
-        terms[:, rows] = centroid(y[rows], slab, weights, voted)
-    labels.check_comparable(y, "predictions", np.array(list(voted), object))
-    return terms
+        terms[:, rows] = loss.centroid(truth[rows], slab, trials.weights, voted)
+    if classes is None:
+        labels.check_comparable(truth, "predictions", np.array(list(voted), object))
+    else:
+        labels.class_positions(truth, classes)
+        labels.class_positions(np.array(list(voted), object), classes, "predictions")
+    return pd.RangeIndex(n) if index is None or len(index) != n else index, terms
 
 
-def _smooth(first: Ensemble, values: Array, weights: Floats) -> Floats:
+def _checked(
+    y: Any, trials: Trials, loss: BaseLoss, smoothing: float, classes: Any
+) -> tuple[Ensemble, Array]:
+    """One trial as a checked ensemble, and the values of all with their classes in its order."""
+    values = trials.values
+    if values.dtype.kind not in "biuf" or not np.isfinite(values[0]).all():
+        values = validation.numeric("predictions", values)
+    # Scores are mistaken for probabilities only if those of every trial could be.
+    telling = next((one for one in values if not (loss.margin and in_unit_range(one))), values[0])
+    experts = replace(trials.first, predictions=telling)
+    ensemble = checked_ensemble(
+        y, experts, loss.name, smoothing=smoothing, classes=classes, needs="centroid"
+    )
+    if values.ndim == 4 and experts.classes is not None and ensemble.experts.classes is not None:
+        own, wanted = pd.Index(experts.classes), pd.Index(ensemble.experts.classes)
+        values = in_order("predictions", values, own, wanted if own.isin(wanted).all() else None)
+    return ensemble, values
+
+
+def _of_numbers(first: Ensemble, values: Array, weights: Floats) -> Floats:
     n, loss = values.shape[1], first.loss
     assert loss.centroid
     active: Any = slice(None)

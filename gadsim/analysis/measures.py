@@ -1,6 +1,8 @@
 """The classic measures of diversity among classifiers (Kuncheva and Whitaker, 2003)."""
 
-from collections.abc import Mapping
+import itertools
+import math
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,17 @@ from gadsim.analysis.pairwise import MAX_PAIRED_EXPERTS
 from gadsim.arrays import Array, Floats
 from gadsim.checks import listed, warn, whole_number
 from gadsim.data import validation
-from gadsim.data.indexes import instance_index
+from gadsim.data.containers import unpack
+from gadsim.data.ensemble import checked_ensemble
+from gadsim.data.experts import Experts
+from gadsim.data.indexes import row_labels, shared_index
 from gadsim.data.labels import check_comparable, class_labels
 
+_PAIRWISE = ("q_statistic", "correlation", "disagreement", "double_fault")
+_TILE = 512  # experts on each side of a block of pairs
 
-def diversity_measures(y: ArrayLike, labels: ArrayLike) -> pd.Series:
+
+def diversity_measures(y: ArrayLike, labels: Any) -> pd.Series:
     """Eight measures of how differently some classifiers are right and wrong.
 
     Parameters
@@ -23,7 +31,8 @@ def diversity_measures(y: ArrayLike, labels: ArrayLike) -> pd.Series:
     y : array_like of shape (n,)
         The true labels, of any type.
     labels : array_like of shape (n, K)
-        Each expert's predicted labels, for 2 to 10,000 experts.
+        Each expert's predicted labels, for 2 to 10,000 experts, in any form that `analyze` takes.
+        From the result of `extract_experts`, each expert's most likely class is taken.
 
     Returns
     -------
@@ -47,8 +56,12 @@ def diversity_measures(y: ArrayLike, labels: ArrayLike) -> pd.Series:
     truth, predicted, _ = _checked(y, labels)
     right = predicted == truth[:, None]
     K = right.shape[1]
-    pairs = np.triu_indices(K, 1)
-    measures = {name: matrix[pairs].mean() for name, matrix in _pairwise(right).items()}
+    measures: dict[str, Any] = dict.fromkeys(_PAIRWISE, 0.0)
+    for first, second in _tiles(K):
+        for name, block in _pairwise(right[:, first], right[:, second]).items():
+            measures[name] += (np.triu(block, 1) if first == second else block).sum() / math.comb(
+                K, 2
+            )
 
     n_right = right.sum(axis=1)
     n_wrong = K - n_right
@@ -64,7 +77,7 @@ def diversity_measures(y: ArrayLike, labels: ArrayLike) -> pd.Series:
     return pd.Series(measures)
 
 
-def pairwise_measures(y: ArrayLike, labels: ArrayLike) -> dict[str, pd.DataFrame]:
+def pairwise_measures(y: ArrayLike, labels: Any) -> dict[str, pd.DataFrame]:
     """The pairwise measures of diversity, for each pair of classifiers.
 
     Parameters
@@ -86,54 +99,76 @@ def pairwise_measures(y: ArrayLike, labels: ArrayLike) -> dict[str, pd.DataFrame
     [[0.25, 0.25], [0.25, 0.5]]
     """
     truth, predicted, names = _checked(y, labels)
-    matrices = _pairwise(predicted == truth[:, None]) | {"cohen_kappa": _cohen_kappa(predicted)}
+    right, K = predicted == truth[:, None], len(names)
+    matrices = {name: np.empty((K, K)) for name in (*_PAIRWISE, "cohen_kappa")}
+    for first, second in _tiles(K):
+        blocks = _pairwise(right[:, first], right[:, second])
+        blocks["cohen_kappa"] = _cohen_kappa(predicted[:, first], predicted[:, second])
+        for name, block in blocks.items():
+            matrices[name][first, second], matrices[name][second, first] = block, block.T
     _warn_of_undefined(matrices)
-    return {name: pd.DataFrame(matrix, names, names) for name, matrix in matrices.items()}
+    return {name: pd.DataFrame(one, names, names, copy=False) for name, one in matrices.items()}
 
 
 def _checked(y: Any, labels: Any) -> tuple[Array, Array, pd.Index]:
-    predicted = class_labels("labels", labels)
-    validation.check_shape("labels", predicted, ("n", "K"))
-    n, K = predicted.shape
-    whole_number("the number of experts K", K, 2, MAX_PAIRED_EXPERTS)
-    truth = validation.per_instance("y", class_labels("y", y), n)
-    instance_index(n, labels=labels, y=y)
-    check_comparable(truth, "labels", predicted)
-    return truth, predicted, validation.expert_index(getattr(labels, "columns", range(K)))
+    """The true labels, the predicted ones in the same code, and the experts' names."""
+    if isinstance(labels, Experts):
+        if labels.present is not None and not labels.present.all():
+            raise ValueError("labels must have every expert in every row, got absent ones")
+        ensemble = checked_ensemble(y, labels, "zero-one")
+        predicted = np.concatenate([chunk.z.argmax(axis=2) for chunk in ensemble.chunks()])
+        truth, names = ensemble.targets.argmax(axis=1), ensemble.names
+    else:
+        values, rows, columns, _ = unpack("labels", labels)
+        validation.check_shape("labels", values, ("n", "K"))
+        predicted = class_labels("labels", values)
+        truth = validation.per_instance("y", class_labels("y", y), len(values))
+        shared_index({"labels": rows, "y": row_labels(y)})
+        check_comparable(truth, "labels", predicted)
+        names = validation.expert_index(range(values.shape[1]) if columns is None else columns)
+    whole_number("the number of experts K", len(names), 2, MAX_PAIRED_EXPERTS)
+    return truth, predicted, names
 
 
-def _together(flags: Array) -> Floats:
-    """In how many rows each two columns are both true."""
-    counts = np.zeros((flags.shape[1],) * 2)
-    for rows in validation.slabs(len(flags), min(flags.shape[1], 512)):
-        slab = flags[rows].astype(np.float32)  # exact, as a slab has fewer than 2²⁴ rows
-        counts += slab.T @ slab
+def _tiles(K: int) -> Iterator[tuple[slice, slice]]:
+    """Blocks that cover the pairs of experts on and above the diagonal."""
+    sides = [slice(start, start + _TILE) for start in range(0, K, _TILE)]
+    return itertools.combinations_with_replacement(sides, 2)
+
+
+def _together(first: Array, second: Array) -> Floats:
+    """In how many rows a column of the first and a column of the second are both true."""
+    counts = np.zeros((first.shape[1], second.shape[1]))
+    for rows in validation.slabs(len(first), first.shape[1]):
+        # Exact, as a slab has fewer than 2²⁴ rows.
+        counts += first[rows].astype(np.float32).T @ second[rows].astype(np.float32)
     return counts
 
 
-def _pairwise(right: Array) -> dict[str, Floats]:
-    n, both = len(right), _together(right)
-    own = np.diag(both)
-    first, second = own[:, None] - both, own - both
-    neither = n - both - first - second
-    spread = np.sqrt(own * (n - own))
-    excess = both * neither - first * second
+def _pairwise(first: Array, second: Array) -> dict[str, Floats]:
+    """The measures between two sets of experts, from where each is right."""
+    n, both = len(first), _together(first, second)
+    n_first, n_second = first.sum(axis=0, dtype=float)[:, None], second.sum(axis=0, dtype=float)
+    only_first, only_second = n_first - both, n_second - both
+    neither = n - both - only_first - only_second
+    alike, unlike = both * neither, only_first * only_second
+    spread = np.sqrt(n_first * (n - n_first)) * np.sqrt(n_second * (n - n_second))
     with np.errstate(invalid="ignore"):
         return {
-            "q_statistic": excess / (both * neither + first * second),
-            "correlation": excess / np.outer(spread, spread),
-            "disagreement": (first + second) / n,
+            "q_statistic": (alike - unlike) / (alike + unlike),
+            "correlation": (alike - unlike) / spread,
+            "disagreement": (only_first + only_second) / n,
             "double_fault": neither / n,
         }
 
 
-def _cohen_kappa(predicted: Array) -> Floats:
-    n, K = predicted.shape
-    agreed, by_chance = np.zeros((2, K, K))
-    for label in pd.unique(predicted.ravel()):
-        counts = _together(predicted == label)
-        agreed += counts
-        by_chance += np.outer(np.diag(counts), np.diag(counts)) / n
+def _cohen_kappa(first: Array, second: Array) -> Floats:
+    n = len(first)
+    agreed, by_chance = np.zeros((2, first.shape[1], second.shape[1]))
+    for label in pd.unique(first.ravel()):
+        one, other = first == label, second == label
+        agreed += _together(one, other)
+        by_chance += np.outer(one.sum(axis=0), other.sum(axis=0)) / n
     with np.errstate(invalid="ignore"):
         return np.asarray((agreed - by_chance) / (n - by_chance))
 
