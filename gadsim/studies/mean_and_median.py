@@ -16,7 +16,7 @@ from gadsim.plots.style import GREY, band, band_key, label_line, line, series
 from gadsim.simulation.api import simulate
 
 _LOSSES = ("logistic", "exponential", "hinge")
-_MU, _STEP = np.arange(-40, 61) / 10, 0.1
+_MU, _STEP = np.arange(-40, 41) / 10, 0.1  # further out, rounding makes GAD and WGT the same
 _STATISTICS = ("median", "mean")
 _DISAGREEMENT: dict[str, Any] = {"color": "#F0E442", "alpha": 0.35, "linewidth": 0, "zorder": 0}
 

@@ -5,7 +5,7 @@ import pytest
 
 import gadsim
 from gadsim.io.output import write_figure
-from tests.support import medians
+from tests.support import ROOT, medians
 
 PLOTS = [gadsim.plot_curves, gadsim.plot_errors, gadsim.plot_boosting, gadsim.plot_sweep]
 
@@ -69,3 +69,98 @@ def test_bad_input(table):
         gadsim.plot_errors(table, plt.subplots()[1])
     with pytest.raises(ValueError, match="at most 36 panels"):
         gadsim.plot_errors(gadsim.simulate(K=range(1, 40), mu=0), x="mu")
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.legends[0].get_texts()]
+
+
+def test_the_curves_go_against_what_varies_and_a_few_values_share_a_panel(grid):
+    figure = gadsim.plot_curves(grid)
+    top, bottom = figure.axes
+    assert (top.get_xscale(), bottom.get_xlabel()) == ("log", r"Experts' variance $\sigma^2$")
+    expected = medians(grid, ["epsilon", "sigma2"]).diversity.unstack()
+    np.testing.assert_array_equal([line.get_ydata() for line in bottom.lines], expected)
+    assert len({line.get_marker() for line in bottom.lines}) == 4
+    assert {"95% interval", r"$\varepsilon$ = 0.05", r"$\varepsilon$ = 2"} <= set(legend(figure))
+
+
+def test_axes_for_every_setting_keep_them_apart(grid):
+    axes = gadsim.plot_boosting(grid, plt.subplots(2, 2)[1])
+    assert [len(ax.lines) for ax in axes.flat] == [2] * 4
+
+
+@pytest.mark.parametrize(
+    ("x", "values", "scale"),
+    [
+        ("K", [2, 4, 8, 16], "log"),
+        ("K", [2, 3, 4, 5], "linear"),
+        ("rho", [-0.1, 0, 0.5], "linear"),
+        ("rho", [0, 0.25, 0.5, 0.75], "linear"),
+        ("sigma2", [0, 0.01, 0.1, 1], "symlog"),
+        ("epsilon", [10, 1, 0.1], "log"),
+        ("y", [0, 1, 2], "linear"),
+    ],
+)
+def test_any_axis_on_the_scale_of_its_spacing(x, values, scale):
+    table = gadsim.simulate("abs-sqrt", **{"mu": 1, x: values}, n_samples=20)
+    (ax,) = gadsim.plot_boosting(table).axes
+    assert ax.get_xscale() == scale
+    np.testing.assert_array_equal(ax.lines[0].get_xdata(), sorted(values))
+    np.testing.assert_array_equal(ax.lines[0].get_ydata(), medians(table, x).err_gad)
+
+
+def test_a_loss_without_epsilon_is_level_along_it():
+    table = gadsim.simulate(["logistic", "hinge"], mu=1, epsilon=[1, 2, 3])
+    level = gadsim.plot_boosting(table).axes[0].lines[0].get_ydata()
+    assert level.tolist() == [table.query("quantity == 'err_gad'")["median"].iloc[0]] * 3
+
+
+@pytest.mark.parametrize(
+    ("statistic", "quantities", "labels"),
+    [
+        (0.9, ["gad"], ["0.9 quantile of loss"]),
+        (
+            "mean",
+            ["wgt", "rel_err_gb", "bound_holds"],
+            ["Mean loss", "Mean relative error", "Chance"],
+        ),
+    ],
+)
+def test_any_statistic_of_any_quantities(statistic, quantities, labels):
+    table = gadsim.simulate(mu=[0, 1], statistic=statistic, quantities=quantities)
+    axes = gadsim.plot_curves(table).axes
+    assert [ax.get_ylabel() for ax in axes] == labels
+    drawn = np.transpose([ax.lines[0].get_ydata() for ax in axes])
+    np.testing.assert_array_equal(drawn.ravel(), table.iloc[:, table.columns.get_loc("ci_low") - 1])
+    with pytest.raises(ValueError, match="must hold one statistic"):
+        gadsim.plot_curves(pd.concat([table, gadsim.simulate(mu=0)]))
+
+
+def test_samples_make_panels_only_where_they_tell_cells_apart(table):
+    one = table[table.K == 3]
+    assert len(gadsim.plot_boosting(one.assign(n_samples=one.index // 10)).axes) == 1
+    both = gadsim.plot_boosting(pd.concat([one, one.assign(n_samples=5000)]))
+    assert [ax.get_title() for ax in both.axes] == ["1,000 samples", "5,000 samples"]
+
+
+def test_unequal_experts_are_named():
+    table = gadsim.simulate(K=2, mu=[0, 1], offsets=[-1, 0.5], covariance=[[1, 0], [0, 2]])
+    title = gadsim.plot_boosting(table, width=9).get_suptitle()
+    assert "offsets (−1, 0.5), covariance" in title
+
+
+@pytest.mark.parametrize("name", ["01_curves_squared", "02_curves_abs-sqrt", "05_curves_hinge"])
+def test_the_gap_at_the_label_can_be_seen_in_one_column(name):
+    table = pd.read_csv(ROOT / "figures" / f"fig{name}.csv")
+    figure = gadsim.plot_curves(table, width=3.5)
+    (zoom,) = figure.axes[0].child_axes
+    at_label = medians(table[table.K == 3]).loc[1]
+    low, high = zoom.transData.transform([(1, at_label.true_loss), (1, at_label.wgt)])[:, 1]
+    assert (high - low) * 72 / figure.dpi > 8 * zoom.lines[0].get_linewidth()
+
+
+def test_an_unusual_axis_says_so():
+    ax = gadsim.plot_curves(pd.read_csv(ROOT / "figures" / "fig04_curves_exponential.csv")).axes[0]
+    assert ax.get_ylabel() == "Median loss\n(log scale beyond ±0.1)"
+    assert ax.get_ylim()[0] < 0

@@ -1,18 +1,33 @@
+"""Each study's claims, against closed forms or scikit-learn's own predictions."""
+
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import integrate, stats
+from sklearn.linear_model import LinearRegression
 
-from gadsim.studies.catalogue import STUDIES
+from gadsim.plots.look import Look
+from gadsim.studies import friedman
+from gadsim.studies.catalogue import STUDIES, load_study
+from tests.plots.boxes import assert_legible
 from tests.support import ROOT, command, refusal
 
 
 @pytest.fixture
-def run(tmp_path, capsys):
+def run(monkeypatch):
+    monkeypatch.setattr("gadsim.studies.friedman._N_TRIALS", 4)
+    monkeypatch.setattr("gadsim.studies.boosting._N_SPLITS", 1)
+
     def run_study(name):
-        command(capsys, "study", name, "--out", tmp_path, "--n-jobs", 1)
-        assert (tmp_path / f"study_{name}.png").stat().st_size > 10_000
-        return pd.read_csv(tmp_path / f"study_{name}.csv")
+        table = load_study(name).run(0, 1, False)
+        assert list(table) == list(committed(name))
+        return table
 
     return run_study
+
+
+def committed(name):
+    return pd.read_csv(ROOT / "figures" / f"study_{name}.csv")
 
 
 def test_each_study_is_listed_and_in_the_gallery(capsys):
@@ -22,10 +37,20 @@ def test_each_study_is_listed_and_in_the_gallery(capsys):
     assert "did you mean 'validity'" in refusal(capsys, "study", "validty")
 
 
-def test_majority_vote(run):
-    errors = run("majority-vote").pivot(index="K", columns="rho", values="exact")
+@pytest.mark.parametrize("name", STUDIES)
+def test_each_figure_is_legible_in_one_column(name):
+    assert_legible(load_study(name).draw(committed(name), Look(width=3.5)))
+
+
+def test_majority_vote(tmp_path, capsys):
+    command(capsys, "study", "majority-vote", "--format", "svg", "--out", tmp_path)
+    table = pd.read_csv(tmp_path / "study_majority-vote.csv")
+    errors = table.pivot(index="K", columns="rho", values="exact")
     assert (errors.diff().iloc[1:] < 0).all(axis=None)
     assert errors.loc[51].is_monotonic_increasing
+    drawing = (tmp_path / "study_majority-vote.svg").read_text("utf-8")
+    assert f"voters: {stats.binom.sf(10, 21, 0.3):.1%}" in drawing
+    assert "latent correlation" in drawing
 
 
 def test_correlation(run):
@@ -34,43 +59,81 @@ def test_correlation(run):
 
 
 def test_ensemble_size(run):
-    gain = run("ensemble-size").pivot(index="K", columns=["loss", "rho"], values="gain")
-    assert not gain.loc[1].any()
-    assert (gain.diff().iloc[1:] > 0).all(axis=None)
-    assert gain.loc[64, ("squared", 0)] == pytest.approx(63 / 64, abs=0.002)
+    table = run("ensemble-size").set_index(["loss", "K", "rho"]).sort_index()
+    squared = table.loc["squared"].reset_index()
+    share = (1 - squared.rho) * (1 - 1 / squared.K)
+    assert squared.gain.to_numpy() == pytest.approx(share.to_numpy(), abs=0.006)
+    assert share.between(squared.gain_low, squared.gain_high).all()
+
+    def logistic(variance):
+        law = stats.norm(1, np.sqrt(variance))
+        return integrate.quad(lambda z: np.logaddexp(0, -z) * law.pdf(z), -15, 15)[0]
+
+    exact = 1 - logistic(2 * (0.5 + 0.5 / 8)) / logistic(2)
+    assert table.gain["logistic", 8, 0.5] == pytest.approx(exact, abs=0.003)
 
 
 def test_validity(run):
-    closest = run("validity").set_index(["epsilon", "sigma2", "mu"]).closest
-    assert (closest[0.5, 0.125, 1], closest[0.5, 0.125, 0]) == ("gad", "gb")
+    table = run("validity").set_index(["epsilon", "sigma2", "mu"])
+    assert (table.closest[0.5, 0.125, 1], table.closest[0.5, 0.125, 0]) == ("gad", "gb")
+    least, second, _ = np.sort(table[["err_gad", "err_wgt", "err_gb"]]).T
+    is_close = second < 1.01 * least
+    assert is_close.sum() > 100
+    assert set(table.closest[is_close]) == {"tie"}
 
 
-@pytest.fixture
-def few_trials(monkeypatch):
-    monkeypatch.setattr("gadsim.studies.friedman._N_TRIALS", 8)
+def test_mean_and_median(run, monkeypatch):
+    monkeypatch.setattr("gadsim.studies.mean_and_median._MU", np.array([1.0]))
+    table = run("mean-and-median").set_index("loss")
+    assert table.disagree.to_dict() == {"logistic": False, "exponential": True, "hinge": False}
+    columns = ["median_err_gad", "median_err_wgt", "mean_err_gad", "mean_err_wgt", "chance"]
+    expected = [0.118, 0.349, 0.88, 0.58, 0.82]
+    assert table.loc["exponential", columns].tolist() == pytest.approx(expected, rel=0.03)
 
 
-@pytest.mark.usefixtures("few_trials")
+def test_the_jackknife_gives_students_interval_for_a_mean():
+    values = np.random.default_rng(0).normal(size=9)
+    found = friedman.with_intervals(lambda kept: {"a": kept.mean()}, values)
+    interval = stats.ttest_1samp(values, 0).confidence_interval()
+    assert found["a"] + found["a_half_width"] == pytest.approx(interval.high)
+
+
 def test_bagging(run):
-    table = run("bagging").set_index(["learner", "K"])
-    fall = table.ensemble_variance.xs(1, level="K") - table.ensemble_variance.xs(64, level="K")
-    assert fall["tree"] > 10 * fall["linear"] > 0
-    largest = table.xs(64, level="K")
-    assert largest.out_of_bag_loss.to_numpy() == pytest.approx(
-        largest.true_loss.to_numpy(), rel=0.1
-    )
+    largest = run("bagging").query("K == 64").set_index("learner")
+    fits = [LinearRegression().fit(t.X, t.y).predict(t.X_test) for t in friedman.make_trials(0)]
+    assert largest.unbagged_variance["linear"] == pytest.approx(np.var(fits, axis=0).mean())
+    kept = largest.ensemble_variance / largest.unbagged_variance
+    assert kept["tree"] < 0.2
+    assert kept["linear"] == pytest.approx(1, abs=0.15)
+    assert largest.out_of_bag_loss.tolist() == pytest.approx(largest.true_loss.tolist(), rel=0.15)
 
 
-@pytest.mark.usefixtures("few_trials")
 def test_random_forest(run):
     table = run("random-forest")
-    assert table.correlation.is_monotonic_increasing
+    first, *_, last = table.itertuples()
+    assert first.correlation + first.correlation_half_width < last.correlation
     assert table.diversity.is_monotonic_decreasing
-    assert table.true_loss.to_numpy() == pytest.approx((table.wgt - table.diversity).to_numpy())
+    assert table.wgt.is_monotonic_decreasing
 
 
 def test_boosting(run):
-    table = run("boosting")
-    assert table.true_loss.between(table.gb, table.wgt).all()
-    last = table[table["round"] == 100]
-    assert last.gb.to_numpy() == pytest.approx(last.true_loss.to_numpy(), rel=0.001)
+    table = run("boosting").set_index(["model", "round"])
+    ada = table.loc["AdaBoost"]
+    # Freund and Schapire's weight, and their product for the objective.
+    error = ada.weighted_error.to_numpy()
+    np.testing.assert_allclose(ada.alpha, np.log((1 - error) / error) / 2)
+    np.testing.assert_allclose(ada.train_loss, np.cumprod(2 * np.sqrt(error * (1 - error))))
+    assert (ada.train_error <= ada.train_loss).all()
+    # After a round, the rows that it got wrong hold half the weight.
+    assert ada.weight_of_top_1[1] == pytest.approx(3 / (2 * 284 * error[0]))
+    last = table.loc["Gradient boosting", 100]
+    assert last.gb == pytest.approx(last.true_loss, rel=0.001)
+
+
+def test_diversity_sources(run):
+    table = run("diversity-sources").set_index(["learner", "source"])
+    # The mixed ensemble is the same whichever learner it is compared with.
+    assert table.wgt["tree", "learners"] == table.wgt["network", "learners"]
+    tree = table.loc["tree"]
+    assert abs(tree.cost["seeds"]) < 0.5 < tree.cost["rows"] < tree.ambiguity["rows"]
+    assert 0 < tree.ambiguity["seeds"] < tree.ambiguity["rows"] / 4

@@ -22,7 +22,9 @@ def add_format(parser: argparse.ArgumentParser) -> None:
     option(group, "--format", ["png"], "of figures", nargs="+", choices=["png", "pdf", "svg"])
     option(group, "--width", None, "such as 3.5 for a column", type=scalar, metavar="INCHES")
     option(group, "--dpi", LOOK["dpi"], "dots an inch", type=scalar, metavar="N")
-    group.add_argument("--no-title", dest="title", action="store_false", help="leave out the title")
+    group.add_argument(
+        "--title", action=argparse.BooleanOptionalAction, default=True, help="draw the title or not"
+    )
     option(group, "--style", None, "a Matplotlib or seaborn style, or a file", metavar="NAME")
 
 

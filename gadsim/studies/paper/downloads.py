@@ -17,7 +17,7 @@ from gadsim.checks import optional_module
 
 UCI = "https://archive.ics.uci.edu/static/public"
 PIMA = "pima-indians-diabetes.data"
-PATIENCE = 20.0  # seconds of silence from a server
+PATIENCE = 15.0  # seconds of silence from a server
 _PIMA_ON_OPENML = 37
 _PIMA_COUNTS = (768, 268)  # rows, and those with diabetes
 
@@ -75,15 +75,15 @@ def _member(archive: Path, name: str) -> bytes | None:
 
 def _failure(what: str, error: BaseException) -> OSError:
     """One line that names the first cause, which the libraries bury under several of their own."""
-    cause = error
-    while deeper := cause.__cause__ or cause.__context__:
-        cause = deeper
-    if isinstance(cause, TimeoutError):
+    causes = [error]
+    while deeper := causes[-1].__cause__ or causes[-1].__context__:
+        causes.append(deeper)
+    if any(isinstance(cause, TimeoutError) for cause in causes):
         reason = f"the server sent nothing for {PATIENCE:g} seconds"
-    elif isinstance(cause, IncompleteRead | EOFError | JSONDecodeError):
+    elif any(isinstance(cause, IncompleteRead | EOFError | JSONDecodeError) for cause in causes):
         reason = "it was cut short"
     else:
-        reason = getattr(cause, "strerror", None) or str(cause).partition("\n")[0]
+        reason = getattr(causes[-1], "strerror", None) or " ".join(str(causes[-1]).split())
     return OSError(f"could not download {what} ({reason}); {_ADVICE}")
 
 

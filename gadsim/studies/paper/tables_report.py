@@ -80,15 +80,15 @@ def as_latex(datasets: pd.DataFrame, table: pd.DataFrame) -> str:
     for position, (caption, (header, *rows)) in enumerate(_texts(datasets, table)):
         title = caption.partition(": ")[2].capitalize()
         if position:
-            header, body = header[1:], _latex_by_loss(rows)
+            columns, header, body = "lrrrrr", header[1:], _latex_by_loss(rows)
         else:
-            body = [r"\midrule", *map(_latex_row, rows)]
+            columns, body = "llrr", [r"\midrule", *map(_latex_row, rows)]
         lines += [
-            r"\begin{table*}\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            r"\begin{table*}\fontsize{8}{10}\selectfont\setlength{\tabcolsep}{2pt}",
             rf"\caption{{{title}. {_explanation(table) if position else ''}}}\smallskip",
-            rf"\begin{{tabular}}{{@{{}}{'lrrrrr' if position else 'llrr'}@{{}}}}",
+            r"\begin{tabular*}{\textwidth}{@{\extracolsep{\fill}}" + columns + "@{}}",
             *(r"\toprule", _latex_row(header), *body, r"\bottomrule"),
-            r"\end{tabular}",
+            r"\end{tabular*}",
             r"\end{table*}",
         ]
     return "\n".join(lines) + "\n"
