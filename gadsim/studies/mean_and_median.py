@@ -27,7 +27,7 @@ def run(seed: int, n_jobs: int | None, progress: bool | None) -> pd.DataFrame:
     They `disagree` where the two ratios' intervals lie on opposite sides of 1.
     """
     settings: dict[str, Any] = {"seed": seed, "n_jobs": n_jobs, "progress": progress}
-    settings |= {"mu": _MU, "n_samples": 200_000}
+    settings |= {"mu": _MU, "n_samples": 1_000_000}  # the exponential errors have long tails
     columns: dict[str, pd.Series] = {}
     for statistic in _STATISTICS:
         asked = ["err_gad", "err_wgt"] + ["gad_beats_wgt"] * (statistic == "mean")

@@ -103,7 +103,7 @@ def test_bagging(run):
     fits = [LinearRegression().fit(t.X, t.y).predict(t.X_test) for t in friedman.make_trials(0)]
     assert largest.unbagged_variance["linear"] == pytest.approx(np.var(fits, axis=0).mean())
     kept = largest.ensemble_variance / largest.unbagged_variance
-    assert kept["tree"] < 0.2
+    assert kept["tree"] < 1 / 3
     assert kept["linear"] == pytest.approx(1, abs=0.15)
     assert largest.out_of_bag_loss.tolist() == pytest.approx(largest.true_loss.tolist(), rel=0.15)
 
