@@ -1,100 +1,96 @@
-"""The kernel for a loss known only through its scalar formulas."""
+"""The kernel for a loss known only through its scalar formulas.
+
+Each step is a loop over lanes, which becomes vector code if the formulas are free of branches and
+of calls into the C library. A loss of the residual alone is evaluated with its label moved to 0.
+"""
 
 import math
-from collections.abc import Callable
-
-import numpy as np
 
 from gadsim.arrays import Floats
 from gadsim.kernel.block import (
+    BOUNDS,
+    DIVERSITY,
     LANES,
+    TANGENT,
+    WGT,
     Block,
-    clip,
     finish,
-    from_mean,
+    last_step,
     mean,
-    set_bounds_from_peak,
+    set_bounds,
     set_tangent,
 )
-from gadsim.kernel.intrinsics import larger, smaller
-from gadsim.kernel.jit import subroutine
-from gadsim.losses.margin import has_cancelled
-from gadsim.losses.scalar import Formula, Kernel
-
-_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(8)
-_MOST_PANELS = 4096
-_AGREEMENT = 1e-11
-# A margin loss's diversity is 0/0 at f = 0, and equals its limit to the last bit here.
-_NEAR_ZERO = 1e-60
+from gadsim.kernel.jit import inline, subroutine
+from gadsim.losses.custom.diversity import diversity_step
+from gadsim.losses.custom.extremes import extremes_step, finite_or_nan, own
+from gadsim.losses.custom.functions import Functions
+from gadsim.losses.custom.verification import Shape
+from gadsim.losses.scalar import Kernel
 
 
-def generic_kernel(
-    value: Formula, slope: Formula, curvature: Formula, peak: Callable[[float, float], float]
-) -> Kernel:
-    """The terms from their definitions, with the bracket integrated where it would cancel."""
+def generic_kernel(functions: Functions, shape: Shape, *, of_residual: bool) -> Kernel:
+    """The terms from their definitions."""
+    value, slope, _, _ = functions
+    is_convex = shape.is_convex
+    find_extremes = extremes_step(functions, shape, of_residual=of_residual)
+    set_diversity = diversity_step(functions, find_extremes, of_residual=of_residual)
 
-    @subroutine
-    def remainder(f: float, deviation: float, most: float, epsilon: float) -> float:
-        """Taylor's remainder of l(f, f + deviation), over deviation² and M(f)."""
-        previous, n_panels = math.inf, 1
-        while n_panels <= _MOST_PANELS:
-            total = 0.0
-            for panel in range(n_panels):
-                for node in range(len(_NODES)):
-                    t = (panel + 0.5 + 0.5 * _NODES[node]) / n_panels
-                    height = curvature(f, f + t * deviation, epsilon) / most
-                    total += _NODE_WEIGHTS[node] * (1.0 - t) * height / (2 * n_panels)
-            # The nodes may all have missed a narrow peak; only the extremes can rule that out.
-            ends = larger(curvature(f, f, epsilon), curvature(f, f + deviation, epsilon)) / most
-            if abs(total - previous) <= _AGREEMENT * total and (total > 0.0 or ends == 0.0):
-                return total
-            previous, n_panels = total, 2 * n_panels
-        return math.nan
+    @inline
+    def frame(block: Block, i: int, shift: float) -> tuple[float, float]:
+        """The label that the formulas are given in lane i, and the shift that goes with it."""
+        return (0.0, shift - block.y[i]) if of_residual else (block.y[i], shift)
 
     @subroutine
-    def spread(
-        block: Block, experts: Floats, weights: Floats, i: int, shift: float, epsilon: float
-    ) -> float:
-        """The bracket of equation 42 over M(f)."""
-        if block.variance[i] == 0.0:
-            return 0.0
-        f, y = mean(block, i, shift), block.y[i]
-        f = f if abs(f) > _NEAR_ZERO else _NEAR_ZERO
-        low, high = smaller(shift + block.lowest[i], y), larger(shift + block.highest[i], y)
-        most = curvature(f, clip(peak(f, epsilon), low, high), epsilon)
-        at_mean, bracket = value(f, f, epsilon), 0.0
+    def set_true_loss(block: Block, shift: float, eps: float) -> None:
+        for i in range(LANES):
+            label, offset = frame(block, i, shift)
+            block.true_loss[i] = finite_or_nan(value(label, mean(block, i, offset), eps))
+
+    @subroutine
+    def set_gb(block: Block, last_weight: float, shift: float, eps: float) -> None:
+        for i in range(LANES):
+            label, _ = frame(block, i, shift)
+            step, residual = last_step(block, i, shift, last_weight)
+            before = label + residual
+            tangent = value(label, before, eps) + step * slope(label, before, eps)
+            set_tangent(block, i, finite_or_nan(tangent), is_convex)
+
+    @subroutine
+    def set_curvatures(block: Block, shift: float, eps: float) -> None:
+        rows = own(block)
+        for i in range(LANES):
+            label, offset = frame(block, i, shift)
+            rows.label[i] = rows.truth[i] = label
+            rows.low[i], rows.high[i] = offset + block.lowest[i], offset + block.highest[i]
+        find_extremes(block, eps)
+        for i in range(LANES):
+            among_experts = rows.least_among[i], rows.most_among[i]
+            set_bounds(block, i, shift, among_experts, (rows.least[i], rows.most[i]))
+
+    @subroutine
+    def set_wgt(block: Block, experts: Floats, weights: Floats, shift: float, eps: float) -> None:
+        for i in range(LANES):
+            block.wgt[i] = 0.0
         for k in range(len(weights)):
-            bracket += weights[k] * (value(f, shift + experts[k, i], epsilon) - at_mean)
-        # A formula as typed tends to err by a rounding of 1, even where its value is far less.
-        if not has_cancelled(bracket, abs(at_mean) + 1.0, most):
-            return bracket / most
-        total = 0.0
-        for k in range(len(weights)):
-            deviation = from_mean(block, i, experts[k, i])
-            total += weights[k] * deviation * deviation * remainder(f, deviation, most, epsilon)
-        return total
+            weight = weights[k]
+            for i in range(LANES):
+                label, offset = frame(block, i, shift)
+                block.wgt[i] += weight * value(label, offset + experts[k, i], eps)
+        for i in range(LANES):
+            # Taylor's bounds would clip a failed formula's result into a plausible one.
+            most = block.most_ambiguity[i]
+            block.most_ambiguity[i] = most if math.isfinite(block.wgt[i]) else math.nan
 
     def kernel(block: Block, experts: Floats, weights: Floats, shift: float, eps: float) -> None:
-        for i in range(LANES):
-            y, f = block.y[i], mean(block, i, shift)
-            low, high = shift + block.lowest[i], shift + block.highest[i]
-            true_loss, wgt = value(y, f, eps), 0.0
-            for k in range(len(weights)):
-                wgt += weights[k] * value(y, shift + experts[k, i], eps)
-            step = weights[-1] * (shift + block.last[i])
-            tangent = value(y, f - step, eps) + step * slope(y, f - step, eps)
-            top = peak(y, eps)
-            at_peak = curvature(y, clip(top, smaller(low, y), larger(high, y)), eps)
-            at_low, at_high = curvature(y, low, eps), curvature(y, high, eps)
-
-            # An overflow inside a formula says nothing of the true value, so it is reported.
-            is_sound = math.isfinite(true_loss + wgt + tangent + at_low + at_high + at_peak)
-            block.true_loss[i], block.wgt[i] = true_loss if is_sound else math.nan, wgt
-            set_tangent(block, i, tangent)
-            heights = at_low, at_high, curvature(y, y, eps), at_peak
-            set_bounds_from_peak(block, i, shift, top, heights)
-            ratio = spread(block, experts, weights, i, shift, eps)
-            block.diversity[i] = block.most_curvature[i] * ratio
+        set_true_loss(block, shift, eps)
+        if block.wanted & TANGENT:
+            set_gb(block, weights[-1], shift, eps)
+        if block.wanted & BOUNDS:
+            set_curvatures(block, shift, eps)
+        if block.wanted & WGT:
+            set_wgt(block, experts, weights, shift, eps)
+        if block.wanted & DIVERSITY:
+            set_diversity(block, experts, weights, shift, eps)
         finish(block)
 
     return kernel

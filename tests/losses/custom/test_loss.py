@@ -9,21 +9,6 @@ import gadsim
 from gadsim.losses.custom.snapshot import fingerprint, freeze
 from tests import oracle
 
-LOG_COSH = {
-    "value": lambda y, z: abs(z - y) + math.log1p(math.exp(-2 * abs(z - y))) - math.log(2),
-    "slope": lambda y, z: math.tanh(z - y),
-    "curvature": lambda y, z: 1 / math.cosh(z - y) ** 2,
-}
-
-
-def log_cosh(**changes):
-    return gadsim.Loss(**LOG_COSH | {"name": "log-cosh"} | changes)
-
-
-@pytest.fixture(scope="module")
-def loss():
-    return log_cosh()
-
 
 @pytest.fixture(scope="module")
 def own_hinge():
@@ -46,9 +31,9 @@ def cases():
         yield (centre + spread * (offsets - offsets.mean())).tolist()
 
 
-def test_terms_match_the_oracle(loss):
+def test_terms_match_the_oracle(log_cosh):
     for experts in cases():
-        found = gadsim.decompose(0.4, [experts], loss).iloc[0]
+        found = gadsim.decompose(0.4, [experts], log_cosh).iloc[0]
         oracle.assert_close(found, oracle.terms("log-cosh", 0.4, experts))
 
 
@@ -66,31 +51,39 @@ def test_it_simulates_and_plots_beside_a_built_in_loss(own_hinge):
     assert gadsim.plot_errors(table).axes[0].get_title().startswith("own-hinge")
 
 
-def test_an_underflowing_formula_is_an_error(own_hinge):
-    with pytest.raises(ValueError, match="diversity cannot at row 0"):
-        gadsim.decompose(1, [[1000, 1001]], own_hinge)
+@pytest.mark.parametrize(
+    ("experts", "epsilon"),
+    [([1000, 1001], 0.5), ([-1.2, 0.0, 1.5], 0.001), ([0.1, 0.2, 0.3], 0.001), ([1.0, 9.0], 0.005)],
+)
+def test_a_curvature_that_underflows_is_not_taken_for_a_flat_one(own_hinge, experts, epsilon):
+    found = gadsim.decompose(1, [experts], own_hinge, epsilon).iloc[0]
+    oracle.assert_close(found, oracle.terms("hinge", 1, experts, epsilon))
 
 
-def test_it_survives_pickling(loss):
-    copy = pickle.loads(pickle.dumps(loss))
-    assert copy == loss
-    assert gadsim.decompose(0, [[1, 3]], copy).equals(gadsim.decompose(0, [[1, 3]], loss))
-
-
-def scaled_square(factor):
+def scaled_square(factor, **settings):
     return gadsim.Loss(
         lambda y, z: factor * (z - y) ** 2,
         lambda y, z: 2 * factor * (z - y),
         lambda y, z: 2 * factor,
+        **settings,
     )
 
 
 def test_the_cache_tells_losses_of_one_name_apart(tmp_path):
-    single, double = (
-        gadsim.simulate(scaled_square(factor), mu=0, cache=tmp_path)["median"][0]
-        for factor in (1, 2)
-    )
-    assert double == 2 * single
+    """That name may be one that a built-in loss took after the first release."""
+    single, double = (scaled_square(factor, name="huber") for factor in (1, 2))
+    medians = [
+        gadsim.simulate(loss, mu=0, cache=tmp_path)["median"][0]
+        for loss in (single, double, "huber")
+    ]
+    assert medians[1] == 2 * medians[0]
+    assert medians[2] < medians[0]
+
+
+def test_a_loss_named_mae_is_not_taken_for_the_built_in_one():
+    loss = pickle.loads(pickle.dumps(scaled_square(1, name="mae")))
+    selection = gadsim.select_weights([0, 0, 0], [[1, -1], [1, -1], [4, 0]], loss, n_folds=2)
+    assert selection.weights.tolist() == pytest.approx([1 / 6, 5 / 6])
 
 
 def test_the_fingerprint_follows_globals_and_code():
@@ -106,26 +99,18 @@ def test_the_fingerprint_follows_globals_and_code():
     ("change", "message"),
     [
         ({"slope": lambda y, z: math.tanh(y - z)}, "slope must be the derivative of value"),
-        ({"curvature": lambda y, z: 1.001 / math.cosh(z - y) ** 2}, "curvature must be the deriv"),
         ({"peak": lambda y: 0.0}, "peak must give the z"),
-        ({"value": lambda y, z: math.log(z - y)}, "value must be finite"),
         ({"value": lambda y, z: cases()}, "value must be a function that Numba can compile.*cases"),
         ({"slope": lambda z: z}, r"slope must be a Python function of \(y, z\)"),
         ({"curvature": 2}, "curvature must be a Python function"),
         ({"name": "hinge"}, "no built-in loss"),
-        (
-            {
-                "value": lambda y, z: -z * z,
-                "slope": lambda y, z: -2 * z,
-                "curvature": lambda y, z: -2,
-            },
-            "needs a convex loss",
-        ),
+        ({"peak": lambda y: [y, y]}, "peak must return a number or a tuple"),
+        ({"peak": lambda y: (y,) if y > 0 else (y, y)}, "peak must be .* of one length"),
     ],
 )
-def test_a_faulty_function_is_named(change, message):
+def test_a_faulty_function_is_named(log_cosh_functions, change, message):
     with pytest.raises((ValueError, TypeError), match=message):
-        log_cosh(**change)
+        gadsim.Loss(**log_cosh_functions | change)
 
 
 def test_the_fingerprint_looks_inside_a_vectorised_helper():

@@ -1,0 +1,97 @@
+"""A user's Python functions, checked and compiled to one calling convention."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, NamedTuple, TypeAlias
+
+import numba
+from numba import types
+
+from gadsim.losses.custom.snapshot import freeze
+from gadsim.losses.scalar import Formula
+
+TurningPoints: TypeAlias = Callable[[float, float], tuple[float, ...]]  # of y and ε
+
+ARGUMENTS = {"value": ("y", "z"), "slope": ("y", "z"), "curvature": ("y", "z"), "peak": ("y",)}
+_OPTIONS = {"error_model": "numpy", "forceinline": True}
+_FLOAT = types.float64
+
+
+class Functions(NamedTuple):
+    """Compiled functions that all take ε. A turning point that is absent is NaN."""
+
+    value: Formula
+    slope: Formula
+    curvature: Formula
+    turning_points: TurningPoints
+
+
+def takes_epsilon(name: str, function: Any, arguments: tuple[str, ...]) -> bool:
+    """Whether a function of these arguments takes ε after them. Any other is refused."""
+    rule = f"{name} must be a Python function of ({', '.join(arguments)}) and optionally epsilon"
+    if not isinstance(function, FunctionType):
+        raise TypeError(f"{rule}, got {function!r}")
+    signature = inspect.signature(function)
+    has_epsilon = list(signature.parameters)[len(arguments) :] == ["epsilon"]
+    n_required = len(signature.parameters) - len(function.__defaults__ or ())
+    if not n_required <= len(arguments) + has_epsilon <= function.__code__.co_argcount:
+        raise TypeError(f"{rule}, got a function of {signature}")
+    return has_epsilon
+
+
+def plain_function(role: str, function: Any) -> FunctionType:
+    """A frozen copy of the function for this role, which the user may have compiled already."""
+    function = getattr(function, "py_func", function)
+    takes_epsilon(role, function, ARGUMENTS[role])
+    return freeze(function)
+
+
+def compile_function(role: str, function: FunctionType) -> Any:
+    """Compile at once, so that an error can name the function."""
+    jit = numba.njit(function, **_OPTIONS)
+    with_epsilon: Callable[..., Any]
+    if takes_epsilon(role, function, ARGUMENTS[role]):
+        with_epsilon = function
+    elif role == "peak":
+        with_epsilon = lambda y, epsilon: jit(y)  # noqa: E731
+    else:
+        with_epsilon = lambda y, z, epsilon: jit(y, z)  # noqa: E731
+    if role == "peak":
+        return _as_tuple(_compiled(role, with_epsilon, (_FLOAT, _FLOAT)))
+    return _compiled(role, with_epsilon, _FLOAT(_FLOAT, _FLOAT, _FLOAT))
+
+
+def _as_tuple(peak: Any) -> Any:
+    """The function whose result is a tuple of floats, and never an empty one."""
+    result = peak.nopython_signatures[0].return_type
+    is_tuple = isinstance(result, types.BaseTuple)
+    parts = tuple(result) if is_tuple else (result,)
+    if not all(isinstance(part, types.Integer | types.Float) for part in parts):
+        raise TypeError(
+            "peak must return a number or a tuple of numbers, with math.nan for a turning point "
+            f"that is absent, got {result}"
+        )
+    points: Callable[[float, float], Any]
+    if not parts:
+        points = lambda y, epsilon: (math.nan,)  # noqa: E731
+    elif is_tuple:
+        points = lambda y, epsilon: peak(y, epsilon)  # noqa: E731
+    else:
+        points = lambda y, epsilon: (peak(y, epsilon),)  # noqa: E731
+    return _compiled("peak", points, types.UniTuple(_FLOAT, len(parts) or 1)(_FLOAT, _FLOAT))
+
+
+def _compiled(role: str, function: Callable[..., Any], signature: Any) -> Any:
+    try:
+        return numba.njit(signature, **_OPTIONS)(function)
+    except Exception as error:  # Numba reports unsupported code by several unrelated types.
+        lines = re.sub(r"\x1b\[\d+m", "", str(error)).strip().splitlines()
+        reason = next((line for line in lines if line and not line.startswith("Failed in")), "")
+        hint = "; its tuples must be of one length, with math.nan for a point that is absent"
+        raise TypeError(
+            f"{role} must be a function that Numba can compile, using only numbers, math, NumPy "
+            f"and helpers marked @numba.njit, got: {reason}{hint if role == 'peak' else ''}"
+        ) from error

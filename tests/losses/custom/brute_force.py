@@ -1,0 +1,74 @@
+"""GAD's terms by mpmath, from a loss's value alone: no derivative or turning point is given."""
+
+import mpmath as mp
+
+_GRID = 48
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def _highest(function, low, high):
+    """The maximum over a grid, with each local one refined by golden section."""
+    grid = mp.linspace(low, high, _GRID)
+    heights = [function(z) for z in grid]
+    best = max(heights)
+    for i, height in enumerate(heights):
+        left, right = max(i - 1, 0), min(i + 1, _GRID - 1)
+        if height >= max(heights[left], heights[right]) and heights[left] != heights[right]:
+            a, b = grid[left], grid[right]
+            for _ in range(24):
+                c, d = b - _GOLDEN * (b - a), a + _GOLDEN * (b - a)
+                at_c, at_d = function(c), function(d)
+                a, b = (a, d) if at_c > at_d else (c, b)
+                best = max(best, at_c, at_d)
+    return best
+
+
+def terms(value, y, experts):
+    """All ten terms of one ensemble with equal weights, for a function value(y, z) of mpmath."""
+    with mp.workdps(120):
+        h = mp.mpf(10) ** -25
+
+        def extremes(label, places):
+            def curvature(z):
+                return (value(label, z + h) - 2 * value(label, z) + value(label, z - h)) / h**2
+
+            low, high = min(places), max(places)
+            return -_highest(lambda z: -curvature(z), low, high), _highest(curvature, low, high)
+
+        y, points = mp.mpf(y), [mp.mpf(expert) for expert in experts]
+
+        def mean(function):
+            return sum(map(function, points)) / len(points)
+
+        f = mean(lambda z: z)
+        variance = mean(lambda z: (z - f) ** 2)
+        least, most = extremes(y, [y, *points])
+        bracket = mean(lambda z: value(f, z) - value(f, f))
+        diversity = bracket and most / extremes(f, [y, *points])[1] * bracket
+        true_loss, wgt = value(y, f), mean(lambda z: value(y, z))
+        step = points[-1] / len(points)
+        slope = (value(y, f - step + h) - value(y, f - step - h)) / (2 * h)
+        gb = value(y, f - step) + step * slope
+        exact = {
+            "true_loss": true_loss,
+            "wgt": wgt,
+            "diversity": diversity,
+            "gad": wgt - diversity,
+            "gb": gb,
+            "bound": (most - least) / 2 * mean(lambda z: (y - z) ** 2),
+            "tight_bound": max(abs(diversity - c * variance / 2) for c in extremes(y, points)),
+            "err_gad": abs(true_loss - wgt + diversity),
+            "err_wgt": abs(true_loss - wgt),
+            "err_gb": abs(true_loss - gb),
+        }
+        return {name: float(number) for name, number in exact.items()}
+
+
+def assert_close(found, expected):
+    """Nine digits, in any unit. A difference is judged by what is subtracted."""
+    subtracted = max(abs(expected[name]) for name in ("true_loss", "wgt", "gb"))
+    for name, value in expected.items():
+        tolerance = 1e-9 * abs(value)
+        if name not in ("true_loss", "wgt", "diversity"):
+            tolerance += 1e-13 * subtracted + 1e-9 * abs(expected["diversity"])
+        assert abs(found[name] - value) <= tolerance, (name, found[name], value)
