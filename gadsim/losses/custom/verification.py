@@ -27,6 +27,7 @@ _DISTANCES = 1.0173 * np.logspace(-20, 20, 40 * 32 + 1)
 _STEPS = 0.1 / 7.3 ** np.arange(8)  # as shares of a distance
 _TOLERANCE = 1e-5
 _NOISE = 1e-9
+_FEW = 12  # jumps
 _ROLES = ("value", "slope", "curvature")
 
 
@@ -138,35 +139,38 @@ class _Probe:
         # Three steps in a row that give one estimate are neither too long nor lost in rounding.
         is_close = np.abs(np.diff(estimates, axis=0)) <= 0.1 * _TOLERANCE * np.abs(estimates[1:])
         is_steady = is_close[1:] & is_close[:-1]
-        is_usable = (self.z[0] < z) & (z < self.z[-1])
-        is_settled = is_steady.any(axis=0) & is_usable & ~_is_past_decay(self.at(z, 2))
-        errors = np.fmin.reduce(np.abs(estimates - given), axis=0)
+        estimate = np.take_along_axis(estimates[2:], is_steady.argmax(axis=0)[None], axis=0)[0]
+        low, high = self._before_decay()
+        is_usable = (low < z) & (z < high)
+        is_settled = is_steady.any(axis=0) & is_usable
+
+        errors = np.abs(estimate - given)
         is_right = is_settled & (errors <= _TOLERANCE * np.abs(given))
+        is_wrong = is_settled & ~is_right & ~(np.abs(estimates - given) < errors / 2).any(axis=0)
         sizes = np.where(is_usable, np.abs(self.at(z, derivative - 1)), 0.0).max(axis=0)
-        is_wrong = is_settled & ~is_right
         is_wrong &= errors * distances > _NOISE * np.maximum.accumulate(sizes)
         # Rounding can swallow a term whole, as in log(1 + x²), but only beyond a noisy stretch.
         is_wrong &= _neighbours(is_right, 2).any(axis=-1) | ~is_right.any(axis=1, keepdims=True)
         if is_wrong.any():
             plainest = np.where(is_wrong, np.abs(np.log(distances)), np.inf).argmin()
             at = np.unravel_index(plainest, z.shape)
-            estimate = estimates[2:, *at][is_steady[:, *at]][0]
             raise ValueError(
                 f"{_ROLES[derivative]} must be the derivative of {_ROLES[derivative - 1]} in z, "
-                f"got {given[at]:.6g} {self._place(z[at])}, where it is {estimate:.6g}"
+                f"got {given[at]:.6g} {self._place(z[at])}, where it is {estimate[at]:.6g}"
             )
 
     def check_continuous(self, derivative: int) -> None:
         """Look for a lone step that the next derivative cannot account for."""
         heights, rates = self.heights[derivative], self.heights[derivative + 1]
-        widths, rises = np.diff(self.z), np.diff(heights)
-        expected = 0.5 * (rates[1:] + rates[:-1]) * widths
-        unexplained = np.abs(rises - expected)
-        # A jump right at a probe is shared by two intervals, so the nearest ones are passed over.
-        around = np.delete(_neighbours(unexplained, 12), [11, 12, 13], axis=-1).max(axis=-1)
-        slack = np.abs(np.diff(rates)) * widths + 1e3 * around
-        slack += _TOLERANCE * (np.abs(heights[1:]) + np.abs(heights[:-1]))
-        if (is_jump := unexplained > slack).any():
+        widths, sizes = np.diff(self.z), np.abs(heights[1:]) + np.abs(heights[:-1])
+        unexplained = np.abs(np.diff(heights) - 0.5 * (rates[1:] + rates[:-1]) * widths)
+        excess = unexplained - np.abs(np.diff(rates)) * widths
+        # Rounding makes steps too, but they are many and have their like close by. A jump right at
+        # a probe is shared by two intervals, so the very nearest are passed over.
+        common = np.sort(np.where(excess > _NOISE * sizes, excess, 0.0))[-_FEW]
+        nearby = np.delete(_neighbours(unexplained, _FEW), _FEW + np.arange(-1, 2), axis=-1)
+        noise = np.maximum(common, nearby.max(axis=-1))
+        if (is_jump := excess > 1e3 * noise + _TOLERANCE * sizes).any():
             first, last = np.flatnonzero(is_jump)[[0, -1]]
             last = min(last, first + 1) + 1
             raise ValueError(
@@ -208,18 +212,21 @@ class _Probe:
         sides = self.at(self.points + np.array([[-1.0], [0.0], [1.0]]) * self.nudges, 2)
         return bool((np.ptp(sides, axis=0) > _NOISE * np.abs(sides).max(axis=0)).any())
 
+    def _before_decay(self) -> tuple[float, float]:
+        """The range of z short of any deep exponential tail, which a formula may have clipped."""
+        heights = np.nan_to_num(self.at(self.anchors, 2), nan=0.0, posinf=0.0)
+        rays = self.rays[2 * heights.argmax() :][:2, ::8]
+        orders = np.abs(np.diff(np.log10(np.abs(self.at(rays, 2)))))
+        is_steep = np.isfinite(orders) & (orders > 3)
+        low = rays[0, 1:][is_steep[0]].max(initial=self.z[0])
+        return low, rays[1, 1:][is_steep[1]].min(initial=self.z[-1])
+
     def _local_size(self) -> Floats:
         """For each z, the largest curvature from there to the anchors: what it is rounded to."""
         sizes = np.abs(self.heights[2])
         rightwards = np.maximum.accumulate(np.where(self.z >= self.anchors[0], sizes, 0.0))
         leftwards = np.where(self.z <= self.anchors[-1], sizes, 0.0)[::-1]
         return np.asarray(np.maximum(rightwards, np.maximum.accumulate(leftwards)[::-1]))
-
-
-def _is_past_decay(curvatures: Floats) -> Array:
-    """Where each ray is deep in an exponential tail, which a formula may clip to avoid overflow."""
-    changes = np.abs(np.diff(np.log10(np.abs(curvatures)), prepend=np.nan))
-    return np.asarray(np.logical_or.accumulate(np.isfinite(changes) & (changes > 3), axis=1))
 
 
 def _neighbours(values: Array, reach: int) -> Array:
