@@ -25,8 +25,9 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
     choices = list(choices)
     if isinstance(value, str) and value in choices:
         return value
-    nearest = difflib.get_close_matches(str(value).lower(), choices, n=1)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(value).lower(), by_lower_case, n=1)
+    hint = f"; did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
     raise ValueError(f"{name} must be one of {listed(choices)}, got {value!r}{hint}")
 
 

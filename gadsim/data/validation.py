@@ -9,7 +9,6 @@ import pandas as pd
 
 from gadsim.arrays import Array, Floats
 from gadsim.checks import MAX_EXPERTS, listed, not_negative, warn
-from gadsim.losses.classes import margin_labels as margin_labels
 
 _VALUES_PER_SLAB = 2**19
 _SCALARS = (int, float, str, np.generic)

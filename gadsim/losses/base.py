@@ -118,8 +118,3 @@ class BaseLoss(ABC):
     def caveat(self, mean_loss: float, mean_distance: float, settings: Settings) -> str | None:
         """What a reader could mistake this loss for, given the mean absolute error beside it."""
         return None
-
-
-LossDefinition = BaseLoss
-identity = lambda loss: loss.identity  # noqa: E731
-kernel_of = lambda loss: loss.kernel.dispatcher  # noqa: E731

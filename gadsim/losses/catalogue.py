@@ -99,5 +99,3 @@ def _named(loss: object, needs: Need | None) -> list[BaseLoss]:
 # A built-in loss travels to a worker as its name, since the worker has the code.
 for _loss in CATALOGUE:
     copyreg.pickle(type(_loss), lambda loss: (find_loss, loss.identity))
-
-resolve_loss = lambda loss: find_loss(loss, needs="kernel")  # noqa: E731
