@@ -11,8 +11,8 @@ from gadsim.arrays import Array, Floats, Integers
 _FALSE_CLAIMS = float(special.ndtr(-2))  # on one side, as beyond two standard errors
 _FALSE_ALARMS = 0.003  # of each check for serial dependence
 _LEAST_SERIES = 24
-_FEWEST_STRETCHES, _MOST_STRETCHES = 4, 12
-_MEMORIES_IN_A_STRETCH = 10
+_FEWEST_STRETCHES, _MOST_STRETCHES = 6, 12
+_MEMORIES_IN_A_STRETCH = 5
 
 
 class Estimates(NamedTuple):

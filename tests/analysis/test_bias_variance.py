@@ -1,11 +1,14 @@
 import tracemalloc
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 
 import gadsim
-from tests.support import peer
+from gadsim.data.experts import Experts
+from tests.support import library, peer
 
 RANDOM = np.random.default_rng(0)
 SCORES, CLASSES = RANDOM.normal(size=(4, 700, 5)), RANDOM.integers(0, 3, 700)
@@ -93,9 +96,9 @@ def test_zero_one_takes_any_labels_and_ties_go_to_the_lowest(names):
     found = gadsim.bias_variance(names[CLASSES], names[votes], "zero-one")
     np.testing.assert_allclose(found.true_loss, (stats.mode(votes, 2).mode != CLASSES).mean(axis=0))
     np.testing.assert_allclose(found.bias, (stats.mode(votes, 0).mode != Y).mean(axis=1))
-    np.testing.assert_allclose(
-        found.true_loss, found.bias + found.variance - found.ambiguity, atol=1e-14
-    )
+    members = (votes != Y).mean(axis=(0, 2))
+    np.testing.assert_allclose(found.variance, members - found.bias, atol=1e-14)
+    np.testing.assert_allclose(found.ambiguity, members - found.true_loss, atol=1e-14)
 
 
 def test_an_offset_changes_nothing():
@@ -168,3 +171,129 @@ def test_every_experts_labels_are_compared_with_y():
         gadsim.bias_variance([1, 2], [[[0, 0], [1, 1]]], "zero-one")
     table = gadsim.bias_variance([0, 1], [[[2, 0, 0], [2, 1, 1]]], "zero-one")
     assert table.true_loss.tolist() == [0, 0]
+
+
+def geometric_mean(p, axis):
+    return np.exp(np.log(p).mean(axis, keepdims=True))
+
+
+def normalised_geometric_mean(p, axis):
+    return (mean := geometric_mean(p, axis)) / mean.sum(axis=-1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    ("loss", "y", "predictions", "centroid", "divergence"),
+    [
+        ("squared", Y, SCORES, partial(np.mean, keepdims=True), lambda a, b: (a - b) ** 2),
+        ("poisson", Y, np.exp(SCORES), geometric_mean, special.kl_div),
+        (
+            "cross-entropy",
+            np.eye(3)[Y],
+            PROBABILITIES,
+            normalised_geometric_mean,
+            lambda a, b: special.rel_entr(a, b).sum(axis=-1),
+        ),
+    ],
+)
+def test_the_identity_holds_for_terms_found_apart(loss, y, predictions, centroid, divergence):
+    """Variance and ambiguity are spreads about a centroid here, found without y or a difference."""
+    over_trials, ensembles = centroid(predictions, 0), centroid(predictions, 2)
+    pairs = [(y, ensembles), (y, over_trials), (over_trials, predictions), (ensembles, predictions)]
+    terms = [divergence(*pair).mean(axis=(0, 2)) for pair in pairs]
+    true_loss, bias, variance, ambiguity = terms
+    np.testing.assert_allclose(true_loss, bias + variance - ambiguity, atol=1e-12)
+    np.testing.assert_allclose(
+        gadsim.bias_variance(CLASSES, predictions, loss).T, terms, atol=1e-12
+    )
+
+
+def test_class_scores_are_the_logarithms_of_probabilities():
+    logits = np.log(PROBABILITIES) + SCORES[..., None]
+    np.testing.assert_allclose(
+        gadsim.bias_variance(CLASSES, logits, "cross-entropy"),
+        gadsim.bias_variance(CLASSES, PROBABILITIES, "cross-entropy"),
+        atol=1e-12,
+    )
+
+
+def test_one_trial_of_small_scores_is_not_taken_for_probabilities():
+    table = gadsim.bias_variance([1], [[[0.5]], [[-0.5]]], "exponential")
+    assert table.bias.tolist() == pytest.approx([1])
+
+
+NAMES, ROWS, WORDS = (
+    list("abcde"),
+    pd.Index(range(1000, 1700), name="row"),
+    np.array(["x", "y", "z"]),
+)
+TRIAL_WEIGHTS = pd.DataFrame(RANDOM.uniform(size=(4, 5)), list("pqrs"), NAMES)
+
+
+def shuffled(frames):
+    """All but the first have their rows and their columns in another order."""
+    return [frame if n == 0 else frame.iloc[::-1, ::-1] for n, frame in enumerate(frames)]
+
+
+def as_xarray(frames):
+    axes = {"trial": list("pqrs"), "row": ROWS, "model": NAMES}
+    return library("xarray").DataArray(np.array(frames), axes).transpose("row", "model", "trial")
+
+
+@pytest.mark.parametrize("loss", ["squared", "zero-one"])
+@pytest.mark.parametrize(
+    ("form", "weights"),
+    [
+        (shuffled, TRIAL_WEIGHTS.iloc[:, ::-1]),
+        (shuffled, TRIAL_WEIGHTS.iloc[:, ::-1].to_dict("records")),
+        (lambda frames: [dict(frame.items()) for frame in shuffled(frames)], TRIAL_WEIGHTS.T),
+        (lambda frames: dict(zip("pqrs", shuffled(frames), strict=True)), TRIAL_WEIGHTS[::-1]),
+        (as_xarray, TRIAL_WEIGHTS[::-1].to_dict("index")),
+        (
+            lambda frames: [
+                Experts(
+                    one.to_numpy(),
+                    (own / own.sum())[one.columns].to_numpy(),
+                    list(one),
+                    index=one.index,
+                )
+                for one, (_, own) in zip(shuffled(frames), TRIAL_WEIGHTS.iterrows(), strict=True)
+            ],
+            None,
+        ),
+    ],
+)
+def test_labels_are_heeded_in_every_container(form, weights, loss):
+    values = PROBABILITIES.argmax(axis=3)
+    trials, y = form([pd.DataFrame(one, ROWS, NAMES) for one in values]), pd.Series(CLASSES, ROWS)
+    expected = gadsim.bias_variance(y, values, loss, weights=TRIAL_WEIGHTS.to_numpy())
+    pd.testing.assert_frame_equal(gadsim.bias_variance(y, trials, loss, weights=weights), expected)
+    with pytest.raises(ValueError, match="same index in another order"):
+        gadsim.bias_variance(y[::-1], trials, loss)
+
+
+@pytest.mark.parametrize("classes", [None, ["z", "x", "y"]])
+def test_classes_are_matched_by_label(classes):
+    def table(values, trial):
+        return pd.DataFrame(values, columns=WORDS).iloc[:, :: 1 if trial % 2 else -1]
+
+    trials = [{k: table(p[:, k], n) for k in range(5)} for n, p in enumerate(PROBABILITIES)]
+    pd.testing.assert_frame_equal(
+        gadsim.bias_variance(WORDS[CLASSES], trials, "brier", classes=classes),
+        gadsim.bias_variance(CLASSES, PROBABILITIES, "brier"),
+    )
+
+
+def test_trials_that_cannot_be_matched_are_not_paired_in_silence():
+    table = pd.DataFrame({"a": [1.0, 2], "b": [3.0, 4]})
+    with pytest.warns(UserWarning, match="label their experts differently"):
+        gadsim.bias_variance([1, 2], [table, table.rename(columns={"b": "c"})])
+    with pytest.warns(UserWarning, match="label their rows differently"):
+        gadsim.bias_variance([1, 2], [table, table.set_axis([1, 2])])
+    with pytest.raises(ValueError, match=r"\(2, 1\) in predictions\[1\]"):
+        gadsim.bias_variance([1, 2], [table, table[["a"]]])
+    with pytest.raises(ValueError, match="masked"):
+        gadsim.bias_variance([1, 2], [table, np.ma.masked_equal(table, 4)])
+    with pytest.raises(ValueError, match="weights must name the experts a, b"):
+        gadsim.bias_variance([1, 2], [table, table], weights=[{"a": 1, "b": 1}, {"a": 1, "c": 1}])
+    with pytest.raises(ValueError, match="most likely class"):
+        gadsim.bias_variance(CLASSES, PROBABILITIES, "zero-one")

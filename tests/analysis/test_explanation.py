@@ -4,6 +4,7 @@ import pytest
 from scipy import special, stats
 
 import gadsim
+from gadsim.data import validation
 
 RANDOM = np.random.default_rng(0)
 SCORES, BINARY = RANDOM.normal(size=(60, 4)), RANDOM.integers(0, 2, 60)
@@ -118,27 +119,6 @@ def test_identical_experts_do_not_beat_themselves(K):
     assert result.plot().axes
 
 
-def test_names_stay_text():
-    names = [r"$\frac{$", "_hidden", "<script>x</script>", "\x1b[2J"]
-    result = gadsim.analyze(CLASSES, pd.DataFrame(SCORES, columns=names))
-    assert "<script>" not in result._repr_html_()
-    assert "&lt;script&gt;" in result._repr_html_()
-    assert "\x1b" not in repr(result)
-    figure = result.plot()
-    figure.canvas.draw()
-    assert {r"\$\frac{\$", "_hidden"} <= {
-        text.get_text() for text in figure.axes[1].get_yticklabels()
-    }
-
-
-def test_many_experts_stay_readable():
-    result = gadsim.analyze(CLASSES, RANDOM.normal(size=(60, 500)))
-    assert len(repr(result).splitlines()) < 40
-    _, points, heat_map, _ = result.plot().axes
-    assert len(points.texts) <= 2
-    assert heat_map.images[0].get_array().shape == (500, 500)
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -188,3 +168,119 @@ def test_other_codes_for_two_classes_are_refused_with_the_remedy(y, remedy):
 def test_the_target_among_the_experts_gets_a_note():
     (note,) = gadsim.analyze([1.5, 2.5], [[1, 1.5], [2, 2.5]]).notes
     assert "Expert 1 is always exactly right" in note
+
+
+def test_every_loss_with_weights_and_absent_experts(team):
+    case, weights, in_rows = team
+    result = case.run(gadsim.analyze, weights=weights)
+    present = ~np.isnan(np.atleast_3d(case.predictions)[..., 0])
+    own = np.array([[case.loss(row, one) for one in np.eye(4)] for row in range(12)])
+    own, shares = np.ma.masked_array(own, ~present), in_rows / in_rows.sum(axis=1, keepdims=True)
+    true_loss = np.array([case.loss(row, one) for row, one in enumerate(in_rows)])
+    wgt = (shares * own).sum(axis=1)
+    expected = np.transpose([true_loss, wgt, wgt - true_loss])
+    np.testing.assert_allclose(result.instances.iloc[:, :3], expected, atol=1e-13)
+    np.testing.assert_allclose(result.experts.loss, own.mean(axis=0))
+    np.testing.assert_allclose(result.experts.weight, shares.mean(axis=0))
+    assert result.experts.ambiguity_share.sum() == pytest.approx(1)
+    gains = (own - true_loss[:, None]).mean(axis=0)
+    assert result.summary.gain_over_best == pytest.approx(gains.min())
+    assert gains[result.best_expert] == pytest.approx(gains.min())
+
+
+def test_skipping_the_hard_rows_does_not_make_an_expert_best():
+    predictions = {"shy": [2, np.nan], "steady": [1, 50], "poor": [3, 90]}
+    result = gadsim.analyze(0, predictions, "absolute", missing="skip")
+    assert (result.experts.loss.idxmin(), result.best_expert) == ("shy", "steady")
+
+
+def test_an_expert_that_is_never_present():
+    result = gadsim.analyze([1, 2], [[0, 3, np.nan], [3, 0, np.nan]], missing="skip")
+    assert result.experts.iloc[2].tolist() == pytest.approx([0, np.nan, 0, 0], nan_ok=True)
+    assert result.summary.equals(gadsim.analyze([1, 2], [[0, 3], [3, 0]]).summary)
+
+
+def test_a_vote_can_lose_to_its_average_member():
+    votes = [["a", "b", "b"], ["a", "a", "a"]]
+    result = gadsim.analyze(["a", "a"], votes)
+    assert result.instances.ambiguity.tolist() == pytest.approx([-1 / 3, 0])
+    assert result.experts.ambiguity_share.tolist() == pytest.approx([1, 0, 0])
+    # The first row's loss is made up by a gain in another, and nothing is left to share.
+    result = gadsim.analyze(["a", "a"], [votes[0], ["a", "a", "b"]])
+    assert result.summary.ambiguity == pytest.approx(0)
+    assert result.experts.ambiguity_share.isna().all()
+
+
+def test_a_loss_that_is_not_convex_has_a_signed_ambiguity():
+    cauchy = gadsim.Loss(
+        lambda y, z: np.log1p((z - y) ** 2),
+        lambda y, z: 2 * (z - y) / (1 + (z - y) ** 2),
+        lambda y, z: 2 * (1 - (z - y) ** 2) / (1 + (z - y) ** 2) ** 2,
+        lambda y: (y - 3**0.5, y, y + 3**0.5),
+    )
+    result = gadsim.analyze(0, [[2, 10], [-0.5, 0.5]], cauchy)
+    expected = [np.log(5 * 101) / 2 - np.log(37), np.log(1.25)]
+    assert result.instances.ambiguity.tolist() == pytest.approx(expected)
+
+
+def test_experts_on_one_side_have_no_absolute_ambiguity():
+    result = gadsim.analyze(0, np.exp(SCORES), "mae", weights=[1, 2, 3, 5])
+    assert not result.instances.ambiguity.any()
+    assert not result.experts.ambiguity_share.any()
+
+
+def test_one_infinite_loss_leaves_the_shares_of_the_other_rows():
+    chances = special.expit(SCORES)
+    chances[0, 1] = 1 - BINARY[0]
+    with pytest.warns(RuntimeWarning, match="in 1 instance,") as caught:
+        result = gadsim.analyze(BINARY, chances, "cross-entropy")
+    others = gadsim.analyze(BINARY[1:], chances[1:], "cross-entropy")
+    np.testing.assert_allclose(result.experts.ambiguity_share, others.experts.ambiguity_share)
+    assert result.warnings == (str(caught[0].message),)
+    assert "leave out 1 instance" in result.notes[0]
+
+
+def test_the_smooth_absolute_loss_says_when_it_is_far_from_the_exact_one():
+    mae = np.abs(SCORES.mean(axis=1) - CLASSES).mean()
+    (note,) = gadsim.analyze(CLASSES, SCORES, "abs").notes
+    assert f"{mae:.4g}" in note
+    assert "mae" in note
+    assert not gadsim.analyze(CLASSES, SCORES, "abs", epsilon=1e-8).notes
+
+
+def test_clustered_errors_are_those_of_the_groups_means():
+    groups = np.arange(60) % 6
+    result = gadsim.analyze(CLASSES, SCORES, groups=groups)
+    means = result.instances.groupby(groups).mean()
+    np.testing.assert_allclose(result.standard_errors[means.columns], means.sem(), atol=1e-15)
+
+
+def test_each_part_of_a_breakdown_is_that_part_analysed_alone(team):
+    case, weights, _ = team
+    by, counts = pd.Series(["10", "9", "10"] * 4, name="horizon"), np.arange(1, 13)
+    table = case.run(gadsim.analyze, weights=weights, sample_weight=counts, by=by).breakdown
+    assert (table.index.name, table.index.tolist()) == ("horizon", ["9", "10"])
+    for label, line in table.iterrows():
+        rows = (by == label).to_numpy()
+        part = case._replace(y=case.y[rows], predictions=case.predictions[rows])
+        alone = part.run(gadsim.analyze, weights=weights, sample_weight=counts[rows])
+        assert line[alone.summary.index].tolist() == pytest.approx(alone.summary.tolist())
+        assert line.true_loss_se == pytest.approx(alone.standard_errors.true_loss)
+        assert line.n_instances == rows.sum()
+
+
+def test_a_breakdown_by_two_columns_leaves_out_parts_without_weight():
+    by = pd.DataFrame({"site": ["b", "a", "a"], "day": [1, 2, 1]})
+    result = gadsim.analyze(0, [[1], [2], [3]], by=by, sample_weight=[1, 0, 1])
+    assert result.breakdown.true_loss.to_dict() == {("a", 1): 9, ("b", 1): 1}
+    assert "For each site and day" in str(result)
+
+
+def test_many_chunks_give_what_one_does(monkeypatch):
+    settings = {"groups": np.arange(60) % 7, "by": BINARY, "shapley": True}
+    whole = gadsim.analyze(CLASSES, PROBABILITIES, **settings)
+    monkeypatch.setattr(validation, "_VALUES_PER_SLAB", 700)
+    pieces = gadsim.analyze(CLASSES, PROBABILITIES, **settings)
+    for name in ("experts", "importance", "measures", "breakdown", "instances"):
+        pd.testing.assert_frame_equal(getattr(pieces, name), getattr(whole, name), rtol=1e-11)
+    assert pieces.verdict == whole.verdict

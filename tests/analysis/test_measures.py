@@ -1,8 +1,13 @@
+import tracemalloc
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import gadsim
+from gadsim.analysis import measures
+from gadsim.data.experts import Experts
 from tests.support import peer
 
 INPUTS, THEIRS = peer("diversity_binary")
@@ -45,9 +50,9 @@ def test_entropy_is_one_for_an_even_split():
 )
 def test_undefined_values_are_nan_with_one_warning(labels, undefined):
     with pytest.warns(RuntimeWarning, match="always right") as caught:
-        measures = gadsim.diversity_measures(Y, labels)
+        found = gadsim.diversity_measures(Y, labels)
     assert len(caught) == 1
-    assert measures.index[measures.isna()].tolist() == undefined
+    assert found.index[found.isna()].tolist() == undefined
 
 
 @pytest.mark.parametrize(
@@ -63,3 +68,31 @@ def test_undefined_values_are_nan_with_one_warning(labels, undefined):
 def test_bad_input(y, labels, message):
     with pytest.raises(ValueError, match=message):
         gadsim.diversity_measures(y, labels)
+
+
+def test_blocks_of_pairs_give_what_the_whole_does(monkeypatch):
+    averages, matrices = gadsim.diversity_measures(Y, LABELS), gadsim.pairwise_measures(Y, LABELS)
+    monkeypatch.setattr(measures, "_TILE", 3)
+    pd.testing.assert_series_equal(gadsim.diversity_measures(Y, LABELS), averages, rtol=1e-13)
+    for name, matrix in gadsim.pairwise_measures(Y, LABELS).items():
+        pd.testing.assert_frame_equal(matrix, matrices[name], rtol=1e-13)
+
+
+def test_the_averages_need_no_table_of_all_pairs():
+    labels = np.random.default_rng(0).integers(0, 2, (60, 3000))
+    tracemalloc.start()
+    gadsim.diversity_measures(1, labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3000**2 * 8 / 2
+
+
+def test_names_and_row_labels_are_heeded_in_any_container():
+    names, words = list("abcdefg"), np.array(["no", "yes"])
+    expected = gadsim.pairwise_measures(Y, pd.DataFrame(LABELS, columns=names))["q_statistic"]
+    columns = {name: pd.Series(one) for name, one in zip(names, words[LABELS.T], strict=True)}
+    chances = Experts(0.1 + 0.8 * np.eye(2)[LABELS], np.ones(7) / 7, names, "probabilities", words)
+    for labels in (columns, chances):
+        assert gadsim.pairwise_measures(words[Y], labels)["q_statistic"].equals(expected)
+    with pytest.raises(ValueError, match="same index in another order"):
+        gadsim.diversity_measures(pd.Series(words[Y])[::-1], columns)
