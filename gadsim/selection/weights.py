@@ -1,30 +1,29 @@
 """`select_weights`: the best convex weights, and an honest account of what they gain."""
 
-import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gadsim.analysis.results import Selection
-from gadsim.arrays import Array, Floats
-from gadsim.checks import checked_seed, whole_number
-from gadsim.data import validation
-from gadsim.data.averages import mean_and_error
+from gadsim.arrays import Floats
+from gadsim.checks import checked_seed, warn, whole_number
 from gadsim.data.ensemble import Ensemble, checked_ensemble
+from gadsim.data.kinds import DefaultLoss
 from gadsim.losses.base import BaseLoss
-from gadsim.selection.pruning import prune
-from gadsim.selection.simplex import Problem, minimise
+from gadsim.reports.result import keeping_warnings
+from gadsim.selection import comparison, folds
+from gadsim.selection.result import Selection
 
 _MOST_EXPERTS = 5000
-_RANDOM_PICKS = 20
-_METHODS = ("selected", "equal", "best_expert", "random")
+_SQUARED = DefaultLoss("squared")
 
 
+@keeping_warnings
 def select_weights(
     y: ArrayLike,
-    predictions: ArrayLike,
-    loss: str | BaseLoss | None = "squared",
+    predictions: Any,
+    loss: str | BaseLoss | None = _SQUARED,
     max_experts: int | None = None,
     *,
     epsilon: float = 0.5,
@@ -32,6 +31,11 @@ def select_weights(
     smoothing: float = 0.0,
     n_folds: int = 5,
     seed: int = 0,
+    classes: ArrayLike | None = None,
+    quantiles: ArrayLike | None = None,
+    missing: str = "raise",
+    groups: ArrayLike | None = None,
+    cv: Any = None,
 ) -> Selection:
     """Find the convex weights that minimise the ensemble's loss, and cross-validate them.
 
@@ -46,15 +50,23 @@ def select_weights(
     epsilon, sample_weight, smoothing
         As in `analyze`.
     n_folds : int, default 5
-        The folds of the cross-validation, which assumes independent rows.
+        The folds of the cross-validation, unless `cv` gives them.
     seed : int, default 0
         The seed of the folds and of the random picks. The weights do not depend on it.
+    classes, quantiles, missing
+        As in `analyze`.
+    groups : array of shape (n,), optional
+        A label for each row, where rows with the same label may depend on each other. The folds
+        then hold whole groups, and the standard errors are clustered.
+    cv : splitter, iterable of (train, test) positions, or int, optional
+        The folds, as in scikit-learn. If each is tested only on rows after its training rows, as
+        with ``TimeSeriesSplit``, the standard errors allow for autocorrelation.
 
     Returns
     -------
     Selection
         With ``weights``; a ``comparison`` with equal weights, the best expert and a random pick of
-        as many experts; ``helps``; and the ``verdict`` in words.
+        as many experts; ``helps``; the ``verdict`` in words; ``predict``, ``plot`` and ``to_html``.
 
     Examples
     --------
@@ -65,87 +77,78 @@ def select_weights(
     [0.75, 0.25, 0.0]
     """
     ensemble = checked_ensemble(
-        y, predictions, loss, epsilon=epsilon, smoothing=smoothing, sample_weight=sample_weight
+        y,
+        predictions,
+        loss,
+        epsilon=epsilon,
+        smoothing=smoothing,
+        sample_weight=sample_weight,
+        classes=classes,
+        quantiles=quantiles,
+        missing=missing,
+        groups=groups,
     )
-    is_softmax = ensemble.experts.kind == "scores" and not ensemble.loss.kernel
-    if is_softmax or not ensemble.loss.is_smooth:
-        raise ValueError(f"loss must be one of the smooth losses, got {loss!r}")
-    K = len(ensemble.weights)
-    whole_number("the number of experts K", K, 1, _MOST_EXPERTS)
+    if not ensemble.row_weights.all():
+        ensemble = ensemble.take(np.flatnonzero(ensemble.row_weights))
+    K = whole_number("the number of experts K", len(ensemble.weights), 1, _MOST_EXPERTS)
     size = K if max_experts is None else whole_number("max_experts", max_experts, 1, 2**62)
-    shares = ensemble.row_weights
-    rows = np.flatnonzero(shares)
-    n_folds = min(whole_number("n_folds", n_folds, 2, 1000), len(rows))
-    random = np.random.default_rng(checked_seed(seed))
+    n_folds, cv = folds.checked_count(n_folds, cv)
 
-    rivals = _fit(ensemble, shares, rows, size, random)
-    fitted = _losses(ensemble, rows, rivals)
-    if not np.isfinite(fitted[0]).all():
-        remedy = ensemble.loss.remedy
+    # The order of these draws is what a seed stands for.
+    random = np.random.default_rng(checked_seed(seed))
+    orders = comparison.random_orders(K, random)
+    if cv is None:
+        plan = folds.random_plan(ensemble, n_folds, random)
+    elif isinstance(cv, folds.ForwardInTime):
+        plan = folds.forward_plan(ensemble, cv, n_folds)
+    else:
+        plan = folds.given_plan(ensemble, cv, y, groups)
+
+    rows = np.arange(len(ensemble))
+    rivals = comparison.fitted_rivals(ensemble, rows, size, orders)
+    fitted = rivals.losses(ensemble, rows)
+    _check_finite(fitted[0], ensemble)
+    if gap := rivals.shortfall:
+        warn(f"the weights did not converge; the loss may be up to {gap:.3g} above the least")
+    held_out = comparison.held_out_losses(ensemble, plan, size, random)
+    if plan.times is None and (doubt := ensemble.doubt_of_independence()):
+        warn(doubt)
+
+    plan = comparison.heeding_order(plan, held_out, ensemble.row_weights)
+    table, margins = comparison.compare(rivals, fitted, held_out, ensemble.row_weights, plan)
+    return Selection(
+        pd.Series(rivals.weights[0][0], ensemble.names, name="weight"),
+        table,
+        ensemble.loss.name,
+        _notes(ensemble, rivals),
+        ensemble.loss.describe(ensemble.settings),
+        margins,
+        plan.assumption(),
+        ensemble.experts.take(rows[:0]),
+        missing,
+    )
+
+
+def _check_finite(losses: Floats, ensemble: Ensemble) -> None:
+    if not (is_finite := np.isfinite(losses)).all():
         raise ValueError(
             f"predictions must allow a finite {ensemble.loss.name} loss, got an infinite one "
-            f"at row {ensemble.index[rows[np.argmin(np.isfinite(fitted[0]))]]}{remedy}"
+            f"at row {ensemble.index[is_finite.argmin()]}{ensemble.loss.remedy}"
         )
-    held_out = np.full(fitted.shape, math.nan)
-    folds = random.permutation(len(rows)) % n_folds
-    for fold in range(n_folds if n_folds > 1 else 0):
-        fold_rivals = _fit(ensemble, shares, rows[folds != fold], size, random)
-        held_out[:, folds == fold] = _losses(ensemble, rows[folds == fold], fold_rivals)
-
-    comparison = _compare(fitted, held_out, shares[rows])
-    comparison.insert(0, "n_experts", [np.count_nonzero(rival[0]) for rival in rivals])
-    return Selection(
-        pd.Series(rivals[0][0], ensemble.names, name="weight"), comparison, ensemble.loss.name
-    )
 
 
-def _problem(ensemble: Ensemble, shares: Floats, rows: Array) -> Problem:
-    """These rows, with each class or output as a row of its own and each expert contiguous."""
-    _, K, C = ensemble.chunk(rows[:1]).z.shape
-    targets, predictions = np.empty((len(rows), C)), np.empty((K, len(rows), C))
-    for part in validation.slabs(len(rows), 8 * K * C):
-        _, y, z, _ = ensemble.chunk(rows[part])
-        targets[part], predictions[:, part] = y[:, 0], z.swapaxes(0, 1)
-    weights = np.repeat(shares[rows] / shares[rows].sum(), C)
-    return Problem(
-        targets.ravel(), predictions.reshape(K, -1).T, weights, ensemble.loss, ensemble.settings
-    )
-
-
-def _fit(
-    ensemble: Ensemble, shares: Floats, rows: Array, size: int, random: np.random.Generator
-) -> list[Floats]:
-    """For each method, one row of weights, or several whose losses are to be averaged."""
-    problem = _problem(ensemble, shares, rows)
-    K = problem.predictions.shape[1]
-    selected = prune(problem, minimise(problem), size)
-    pick = (selected > 0) / np.count_nonzero(selected)
-    return [
-        selected[None],
-        np.full((1, K), 1 / K),
-        np.eye(1, K, int(problem.expert_losses.argmin())),
-        np.array([random.permutation(pick) for _ in range(_RANDOM_PICKS)]),
-    ]
-
-
-def _losses(ensemble: Ensemble, rows: Array, rivals: list[Floats]) -> Floats:
-    """Each method's loss on each of these rows."""
-    losses = np.empty((len(rivals), len(rows)))
-    for part in validation.slabs(len(rows), ensemble.predictions[0].size):
-        _, y, z, _ = ensemble.chunk(rows[part])
-        for method, weights in enumerate(rivals):
-            combined = np.tensordot(z, weights, (1, 1)).swapaxes(1, 2)
-            losses[method, part] = ensemble.losses(y, combined).mean(axis=1)
-    return losses
-
-
-def _compare(fitted: Floats, held_out: Floats, shares: Floats) -> pd.DataFrame:
-    with np.errstate(invalid="ignore"):
-        is_same = np.isclose(held_out, held_out[0], rtol=1e-12, atol=0)
-        gains = np.where(is_same, 0.0, held_out - held_out[0])
-    rows = [
-        (shares @ own, shares @ unseen, *mean_and_error(gain, shares))
-        for own, unseen, gain in zip(fitted, held_out, gains, strict=True)
-    ]
-    methods = pd.Index(_METHODS, name="method")
-    return pd.DataFrame(rows, methods, ["loss", "cv_loss", "cv_gain", "cv_gain_se"])
+def _notes(ensemble: Ensemble, rivals: comparison.Rivals) -> tuple[str, ...]:
+    notes, present = list(ensemble.experts.notes), ensemble.experts.present
+    if not rivals.is_convex:
+        cause = "With absent experts the" if ensemble.loss.is_convex else "This"
+        notes.append(
+            f"{cause} loss is not convex in the weights, so they are the best that a search found, "
+            "and better ones may exist."
+        )
+    is_chosen = rivals.weights[0][0] > 0
+    if present is not None and (n_left := (~present[:, is_chosen].any(axis=1)).sum()):
+        notes.append(
+            f"In {n_left:,} of {len(ensemble):,} rows no selected expert is present, and the blend "
+            "is the plain mean of those who are."
+        )
+    return tuple(notes)

@@ -1,0 +1,122 @@
+"""Applying weights to new predictions."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gadsim.arrays import Array, Floats
+from gadsim.checks import listed
+from gadsim.data.containers import in_order
+from gadsim.data.experts import Experts, as_experts
+from gadsim.data.validation import normalised, slabs
+
+_TIE = 1e-12  # votes that differ by less are equal but for rounding
+
+
+def by_name(weights: pd.Series, names: pd.Index) -> Floats:
+    """The weights in the order of `names`, among whom an expert of weight 0 need not be."""
+    if weights.index.equals(names):
+        return normalised("weights", weights.to_numpy(float))
+    for side in (weights.index, names):
+        if not side.is_unique:
+            twice = listed(map(repr, side[side.duplicated()].unique()))
+            raise ValueError(f"experts must have distinct names to be matched, got {twice} twice")
+    faults = {
+        "no predictions for": weights.index[(weights > 0) & ~weights.index.isin(names)],
+        "no weight for": names[~names.isin(weights.index)],
+    }
+    if found := [f"{fault} {listed(map(repr, who))}" for fault, who in faults.items() if len(who)]:
+        raise ValueError(
+            f"the predictions and the weights must name the same experts, got {' and '.join(found)}"
+        )
+    return normalised("weights", weights.to_numpy(float)[weights.index.get_indexer(names)])
+
+
+def like(template: Experts, predictions: Any, weights: pd.Series, missing: str) -> Experts:
+    """New predictions with their weights, and with the kind and the levels of the template."""
+    shape = template.predictions.shape[2:]
+    experts = as_experts(predictions, missing=missing, has_levels=bool(shape))
+    if experts.predictions.shape[2:] != shape:
+        raise ValueError(
+            f"predictions must have shape ({listed(('n', 'K', *shape))}), like those that the "
+            f"weights were fitted to, got {experts.predictions.shape}"
+        )
+    if experts.are_text and template.kind != "labels":
+        raise TypeError(f"predictions must hold numbers, got {experts.predictions.flat[0]!r}")
+    names = experts.name_index
+    if len(names) == len(weights) and _must_pair_by_position(names, weights.index):
+        names = weights.index
+    elif _are_positions(names) and not _are_positions(weights.index):
+        raise ValueError(
+            f"predictions without names must hold all {len(weights):,} experts, in the order "
+            f"{listed(weights.index)}, got {len(names):,}"
+        )
+    experts = replace(experts, weights=by_name(weights, names), kind=template.kind)
+
+    own, wanted = levels_of(experts), levels_of(template)
+    if shape and own is not None:
+        if wanted is None or not own.isin(wanted).any():
+            return experts
+        ordered = in_order("predictions", experts.predictions, own, wanted)
+        experts = replace(experts, predictions=ordered)
+    return replace(experts, classes=template.classes, quantiles=template.quantiles)
+
+
+def _are_positions(names: pd.Index) -> bool:
+    return bool(names.equals(pd.RangeIndex(len(names))))
+
+
+def _must_pair_by_position(names: pd.Index, known: pd.Index) -> bool:
+    """Whether either side has no names to go by."""
+    return _are_positions(names) or (_are_positions(known) and not names.isin(known).any())
+
+
+def levels_of(experts: Experts) -> pd.Index | None:
+    """The quantiles or the classes, if they are known."""
+    if experts.quantiles is not None:
+        return pd.Index(experts.quantiles, name="quantile")
+    return None if experts.classes is None else pd.Index(experts.classes, tupleize_cols=False)
+
+
+def blended(experts: Experts) -> Array:
+    """The experts' weighted mean, or for labels their weighted vote."""
+    if experts.present is not None and not (is_known := experts.present.any(axis=1)).all():
+        row = is_known.argmin() if experts.index is None else experts.index[is_known.argmin()]
+        raise ValueError(
+            f"predictions must have some expert in every row, got none in "
+            f"{(~is_known).sum():,} of {is_known.size:,}, the first being row {row}"
+        )
+    parts = slabs(len(experts.predictions), experts.predictions[0].size)
+    if experts.kind != "labels":
+        return np.concatenate([_mean(experts, rows) for rows in parts])
+    labels = pd.Index(np.sort(pd.unique(experts.predictions.ravel())))
+    classes = labels if (known := levels_of(experts)) is None else known.union(labels, sort=False)
+    winners = np.concatenate([_vote(experts, rows, classes) for rows in parts])
+    return np.asarray(classes[winners])
+
+
+def _weights_in(experts: Experts, rows: slice) -> Floats:
+    """As in fitting, a row where no expert of any weight is present takes all who are."""
+    if experts.present is None:
+        return experts.weights_in(rows)
+    weights = experts.present[rows] * experts.weights
+    weights = np.where(weights.any(axis=1, keepdims=True), weights, experts.present[rows])
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def _mean(experts: Experts, rows: slice) -> Floats:
+    weights = _weights_in(experts, rows)
+    return np.asarray(np.einsum("nk,nk...->n...", weights, experts.predictions[rows]))
+
+
+def _vote(experts: Experts, rows: slice, classes: pd.Index) -> Array:
+    """The position of the class with most weight, or on a tie of the first."""
+    weights = _weights_in(experts, rows)
+    codes = classes.get_indexer(experts.predictions[rows].ravel()).reshape(weights.shape)
+    # Each expert's label gets the weight of all who agree, so many classes cost no memory.
+    ballots = pd.factorize((np.arange(len(codes))[:, None] * len(classes) + codes).ravel())[0]
+    votes = np.bincount(ballots, weights.ravel())[ballots].reshape(codes.shape)
+    is_winner = votes >= votes.max(axis=1, keepdims=True) - _TIE
+    return np.asarray(np.where(is_winner, codes, len(classes)).min(axis=1))

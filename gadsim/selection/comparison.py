@@ -1,0 +1,102 @@
+"""Setting the selected weights beside their rivals, on the fitted rows and on held-out ones."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gadsim.analysis.evidence import critical_value, stretches_if_serial
+from gadsim.arrays import Array, Floats, Integers
+from gadsim.data.averages import mean_and_error
+from gadsim.data.ensemble import Ensemble
+from gadsim.data.validation import slabs
+from gadsim.selection.folds import Plan
+from gadsim.selection.problem import Problem
+from gadsim.selection.pruning import prune
+from gadsim.selection.solvers import is_convex, minimise
+
+_RANDOM_PICKS = 20
+_METHODS = pd.Index(["selected", "equal", "best_expert", "random"], name="method")
+
+
+class Rivals(NamedTuple):
+    """The methods, fitted to some rows."""
+
+    weights: list[Floats]  # for each method one row, or several whose losses are averaged
+    shortfall: float  # how far above the least the selected loss may be, if the solver fell short
+    is_convex: bool
+
+    def losses(self, ensemble: Ensemble, rows: Array) -> Floats:
+        """Each method's loss on each of these rows."""
+        losses = np.empty((len(self.weights), len(rows)))
+        width = (len(ensemble.weights) + _RANDOM_PICKS) * ensemble.targets.shape[1]
+        for part in slabs(len(rows), width):
+            problem = Problem.of(ensemble, rows[part])
+            for method, weights in enumerate(self.weights):
+                losses[method, part] = problem.row_losses(problem.combined(weights)).mean(axis=0)
+        return losses
+
+
+def random_orders(n_experts: int, random: np.random.Generator) -> Integers:
+    """Shuffles of the experts, for the random picks."""
+    return np.array([random.permutation(n_experts) for _ in range(_RANDOM_PICKS)])
+
+
+def fitted_rivals(ensemble: Ensemble, rows: Array, size: int, orders: Integers) -> Rivals:
+    """The best weights on at most `size` experts; equal ones; the best expert; random picks."""
+    problem = Problem.of(ensemble, rows)
+    selected, shortfall = prune(problem, minimise(problem), size)
+    pick = (selected > 0) / np.count_nonzero(selected)
+    weights = [selected[None], problem.equal[None], problem.best_alone[None], pick[orders]]
+    return Rivals(weights, shortfall, is_convex(problem))
+
+
+def held_out_losses(
+    ensemble: Ensemble, plan: Plan, size: int, random: np.random.Generator
+) -> Floats:
+    """Each method's loss on each tested row. A row that is tested again still counts once."""
+    totals, counts = np.zeros((len(_METHODS), len(ensemble))), np.zeros(len(ensemble))
+    for train, test in plan.folds:
+        orders = random_orders(len(ensemble.weights), random)
+        totals[:, test] += fitted_rivals(ensemble, train, size, orders).losses(ensemble, test)
+        counts[test] += 1
+    return np.asarray(totals[:, counts > 0] / counts[counts > 0])
+
+
+def _gains_of_selection(held_out: Floats) -> Floats:
+    """By how much the selection is better than each method, row by row, rounding aside."""
+    with np.errstate(invalid="ignore"):
+        is_same = np.isclose(held_out, held_out[0], rtol=1e-12, atol=0)
+        return np.where(is_same, 0.0, held_out - held_out[0])
+
+
+def heeding_order(plan: Plan, held_out: Floats, row_weights: Floats) -> Plan:
+    """The plan, told of any likeness between neighbouring rows that it took to be independent."""
+    if not plan.folds or plan.groups is not None or plan.times is not None:
+        return plan
+    over_equal = _gains_of_selection(held_out[:2])[1]
+    return replace(plan, stretches=stretches_if_serial(over_equal, row_weights[plan.tested]))
+
+
+def compare(
+    rivals: Rivals, fitted: Floats, held_out: Floats, row_weights: Floats, plan: Plan
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The table of the methods, and the margin that a gain over each must pass to be clear."""
+    counts = [np.count_nonzero(weights[0]) for weights in rivals.weights]
+    table = pd.DataFrame({"n_experts": counts, "loss": fitted @ row_weights}, _METHODS)
+    judged = np.full((len(_METHODS), 4), math.nan)
+    if plan.folds:
+        shares = row_weights[plan.tested] / row_weights[plan.tested].sum()
+        judged[:, 0], clusterings = held_out @ shares, plan.clusterings()
+        judged[:, 1:] = [_gain(one, shares, clusterings) for one in _gains_of_selection(held_out)]
+    table[["cv_loss", "cv_gain", "cv_gain_se"]] = judged[:, :3]
+    return table, pd.Series(judged[:, 3], _METHODS)
+
+
+def _gain(gains: Floats, shares: Floats, clusterings: list[Integers | None]) -> Floats:
+    """The mean gain, its standard error and its margin, by the most cautious clustering."""
+    found = np.array([mean_and_error(gains, shares, units) for units in clusterings])
+    margins = found[:, 1] * [critical_value(shares, units) for units in clusterings]
+    return np.append(found[margins.argmax()], margins.max())
