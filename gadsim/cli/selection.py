@@ -2,20 +2,26 @@
 
 from argparse import Namespace
 
-from gadsim.cli.predictions import report, start
+from gadsim.cli.predictions import Job
+from gadsim.selection.folds import ForwardInTime
 from gadsim.selection.weights import select_weights
 
+_DETAILS = ("loss", "weights", "comparison", "helps", "verdict", "notes")
 
-def select_from_file(options: Namespace) -> None:
+
+def select_from_files(options: Namespace) -> None:
     """Run `select`."""
-    output, data, arguments = start(options)
+    job = Job(options, options.time)
     result = select_weights(
-        **arguments, max_experts=options.max_experts, n_folds=options.n_folds, seed=options.seed
+        **job.arguments,
+        max_experts=options.max_experts,
+        n_folds=options.n_folds,
+        seed=options.seed,
+        cv=None if options.time is None else ForwardInTime(job.column(options.time)),
     )
-    details = {
-        name: getattr(result, name) for name in ("weights", "comparison", "helps", "verdict")
+    tables = {
+        "weights": result.weights.reset_index(),
+        "comparison": result.comparison.reset_index(),
     }
-    report(options, data, result, details)
-    if output:
-        output.table("weights", result.weights.reset_index())
-        output.table("comparison", result.comparison.reset_index())
+    details = {name: getattr(result, name) for name in _DETAILS}
+    job.finish(result, details, tables, {"selection": result.plot})

@@ -1,0 +1,129 @@
+"""The commands `select` and `blend`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import TimeSeriesSplit
+
+import gadsim
+from gadsim.cli import main
+from tests.support import command, refusal
+
+BLEND = ("--weights", "weights.csv", "--out", "blend.csv")
+pytestmark = pytest.mark.filterwarnings("default::UserWarning")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_weights(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("weights.csv").write_text("expert,weight\nridge,0.75\ntree,0.25\nnet,0\n")
+
+
+@pytest.fixture
+def table():
+    random = np.random.default_rng(0)
+    y = random.normal(0, 10, 60)
+    return pd.DataFrame({"y": y, "ridge": random.normal(y, 1), "tree": random.normal(y, 3)})
+
+
+def blend(capsys, files, *flags):
+    """What is written for these files' contents, and what is said on stderr."""
+    for name, text in files.items():
+        Path(name).write_text(text, "utf-8")
+    status, said = main(["blend", *files, *flags, *BLEND]), capsys.readouterr().err
+    assert status == 0, said
+    return Path("blend.csv").read_text("utf-8"), said
+
+
+@pytest.mark.parametrize("flag", ["--time", "--groups"])
+def test_times_and_groups_reach_the_folds(table, capsys, flag):
+    if flag == "--time":
+        column, settings = pd.date_range("2020-12-01", periods=60), {"cv": TimeSeriesSplit()}
+        saved = table.assign(when=column).sample(frac=1, random_state=0)
+    else:
+        column = np.repeat([*"abcdef"], 10)
+        saved, settings = table.assign(when=column), {"groups": column}
+    saved.to_csv("oof.csv", index=False)
+    found = json.loads(command(capsys, "select", "oof.csv", flag, "when", "--json"))
+    expected = gadsim.select_weights(table.pop("y"), table, **settings)
+    assert found["verdict"] == expected.verdict
+    np.testing.assert_allclose(pd.DataFrame(found["comparison"]).T, expected.comparison)
+
+
+def test_from_out_of_fold_files_to_a_submission(table, capsys):
+    table["id"] = [f"{row:03}" for row in range(60)]
+    for seed, name in enumerate(("ridge", "tree")):
+        own = table[["id", name]].rename(columns={name: "price"})
+        own.to_csv(f"oof_{name}.csv", index=False)
+        own.sample(frac=1, random_state=seed).to_csv(f"test_{name}.csv", index=False)
+    table[["id", "y"]].to_csv("train.csv", index=False)
+    files = ("oof_ridge.csv", "oof_tree.csv", "--truth", "train.csv")
+    assert "Selection" in command(capsys, "select", *files, "--out", ".", "--html", "page.html")
+    assert Path("selection.png").exists()
+    assert "The columns used" in Path("page.html").read_text("utf-8")
+
+    assert "60 rows" in command(capsys, "blend", "test_tree.csv", "test_ridge.csv", *BLEND)
+    found = pd.read_csv("blend.csv", dtype={"id": str}).set_index("id")["price"]
+    experts = table.set_index("id")[["ridge", "tree"]]
+    expected = experts @ gadsim.select_weights(table["y"].to_numpy(), experts).weights
+    pd.testing.assert_series_equal(found.sort_index(), expected.rename("price"))
+
+
+def test_keys_stay_as_they_were_written(capsys):
+    keys = ["06", "-5", "1.50", "@ann", "-x9Z", '"a,b"', "12345678901234567890"]
+    text = "id,tree,ridge\n" + "".join(f"{key},{n + 4.5},{n + 0.5}\n" for n, key in enumerate(keys))
+    written, _ = blend(capsys, {"test.csv": text}, "--keys", "id")
+    assert written.splitlines() == ["id,y", *(f"{key},{n + 1.5}" for n, key in enumerate(keys))]
+
+
+def test_a_key_that_a_spreadsheet_would_run_is_disarmed_aloud(capsys):
+    written, said = blend(capsys, {"test.csv": "id,ridge,tree\n=A1,0.5,4.5\n@SUM(A1),1.5,5.5\n"})
+    assert written == "id,y\n'=A1,1.5\n'@SUM(A1),2.5\n"
+    assert "apostrophe is put before '=A1', '@SUM(A1)'" in said
+
+
+def test_classes_keep_their_columns(capsys):
+    files = {
+        "ridge.csv": "id,cat,dog,eel\na,0.5,0.25,0.25\nb,0,0.5,0.5\n",
+        "tree.csv": "id,eel,dog,cat\nb,0.5,0,0.5\na,0.75,0.25,0\n",
+    }
+    written, _ = blend(capsys, files)
+    assert written == "id,cat,dog,eel\na,0.375,0.25,0.375\nb,0.125,0.375,0.5\n"
+
+
+def test_quantiles_from_a_long_table_with_gaps(capsys):
+    rows = ["01,ridge,0.1,1", "01,ridge,0.9,5", "01,tree,0.1,5", "01,tree,0.9,9"]
+    rows += ["02,tree,0.1,2", "02,tree,0.9,3"]
+    flags = ("--long", "model", "value", "--level", "quantile", "--missing", "skip")
+    written, _ = blend(capsys, {"hub.csv": "\n".join(["site,model,quantile,value", *rows])}, *flags)
+    assert written == "site,0.1,0.9\n01,2.0,6.0\n02,2.0,3.0\n"
+
+
+def test_labels_are_voted_on(capsys):
+    Path("weights.csv").write_text("expert,weight\na,0.4\nb,0.35\nc,0.25\n")
+    files = {"test.csv": "id,a,b,c\n" + "".join(f"p{n},1,3,3\nq{n},1,2,3\n" for n in range(4))}
+    assert "give --vote" in blend(capsys, files)[1]
+    assert blend(capsys, files, "--vote")[0].splitlines()[1:3] == ["p0,3", "q0,1"]
+    words = {"test.csv": "id,a,b,c\np,ash,oak,oak\nq,ash,elm,oak\n"}
+    assert blend(capsys, words, "--experts", *"abc")[0] == "id,y\np,oak\nq,ash\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "flags", "message"),
+    [
+        ("id,ridge,net", (), "no predictions for 'tree'"),
+        ("ridge,tree,svm", (), "no weight for 'svm'"),
+        ("id,ridge,tree", ("--vote",), "--vote needs a class label"),
+        ("id,ridge,tree", ("--out", "test.csv"), "must not be one of the files that are read"),
+        ("id,ridge,tree", ("--out", "."), "must name a file"),
+        ("id,ridge,tree", ("--weights", "lost.csv"), "cannot read 'lost.csv'"),
+    ],
+)
+def test_refusals_write_nothing(capsys, header, flags, message):
+    Path("test.csv").write_text(text := f"{header}\n1,0.5,0.7\n2,1.5,1.6\n")
+    assert message in refusal(capsys, "blend", "test.csv", *BLEND, *flags)
+    assert Path("test.csv").read_text() == text
+    assert not Path("blend.csv").exists()
