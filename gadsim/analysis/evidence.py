@@ -102,6 +102,9 @@ class RunningMeans:
 
 def add_by_code(totals: Floats, codes: Integers, values: Array) -> None:
     """Add each row of values to the row of totals that its code names."""
+    if len(totals) == 1:
+        totals += np.einsum("nk->k", values)
+        return
     order = np.argsort(codes, kind="stable")
     found, starts = np.unique(codes[order], return_index=True)
     totals[found] += np.add.reduceat(values[order], starts)

@@ -126,7 +126,7 @@ def explain(
     found = survey(ensemble, parts[0] if parts else np.zeros_like(rows), out_of_bag)
     terms = _terms(ensemble, found)
     best = best_rival(ensemble, found, rows, slice(None), out_of_bag)
-    means = pd.DataFrame(averages(ensemble, terms, rows, best))
+    means = pd.DataFrame(averages(ensemble, terms, slice(None), best))
     measures = familiar_measures(ensemble, found.outputs, best.position)
     worth = drop_columns(ensemble, found.drop_changes)
     if shapley:
@@ -138,7 +138,7 @@ def explain(
         measures=measures,
         experts=_experts(ensemble, found).assign(drop_change=worth["drop_change"]),
         importance=pd.DataFrame(worth, ensemble.names),
-        instances=pd.DataFrame(terms, ensemble.index),
+        instances=pd.DataFrame(terms, ensemble.index, copy=False),
         breakdown=breakdown(ensemble, found, terms, parts, out_of_bag) if parts else None,
         loss=ensemble.loss.name,
         best_expert=ensemble.names.tolist()[best.position],

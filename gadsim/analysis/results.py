@@ -160,6 +160,8 @@ class Analysis(Reported):
 
     def _about_experts(self) -> list[Part]:
         ranked = self._ranked()
+        if ranked["weight"].nunique() == 1:
+            del ranked["weight"]
         caption = "drop_change is the rise in loss without the expert, so below 0 it does harm"
         if "shapley" in ranked:
             caption += "; shapley is what it saves on joining a random subset of the others"

@@ -15,7 +15,7 @@ from gadsim.data.ensemble import Ensemble
 
 
 def averages(
-    ensemble: Ensemble, terms: Mapping[str, Floats], rows: Array, best: Rival
+    ensemble: Ensemble, terms: Mapping[str, Floats], rows: Array | slice, best: Rival
 ) -> dict[str, tuple[float, float]]:
     """Each entry of the summary of these rows, with its standard error."""
     own = {name: values[rows] for name, values in terms.items()}

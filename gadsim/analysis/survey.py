@@ -61,7 +61,7 @@ def survey(ensemble: Ensemble, parts: Integers, out_of_bag: bool) -> Survey:
             rows, f = chunk.rows, chunk.combined()
             own, together = ensemble.losses(chunk.y, chunk.z), ensemble.losses(chunk.y, f)
             gain, row_weights = excess(own, together), ensemble.row_weights[rows]
-            true_loss[rows], wgt[rows] = together[:, 0], _mean(chunk.weights, own)
+            true_loss[rows], wgt[rows] = together[:, 0], _sum(weighted(chunk.weights, own))
             outputs.append(_outputs(ensemble, chunk))
 
             weights += row_weights @ chunk.weights
@@ -84,8 +84,9 @@ def survey(ensemble: Ensemble, parts: Integers, out_of_bag: bool) -> Survey:
     )
 
 
-def _mean(weights: Floats, values: Floats) -> Floats:
-    return np.asarray(weighted(weights, values).sum(axis=1))
+def _sum(values: Floats) -> Floats:
+    """Over the experts. For a few of them this is several times faster than `sum`."""
+    return np.asarray(np.einsum("nk->n", values))
 
 
 def _outputs(ensemble: Ensemble, chunk: Chunk) -> Floats:
@@ -100,11 +101,13 @@ def _weighted_heights(ensemble: Ensemble, chunk: Chunk, f: Floats, gain: Floats)
     No height is negative for a convex loss. A row with an infinite one has nothing to share out.
     """
     slope = ensemble.loss.slope(chunk.y, f, ensemble.settings)
-    heights = excess(gain, np.einsum("nkc,nkc->nk", slope, chunk.z - f))
+    rise = np.einsum("nkc,nkc->nk", slope, chunk.z - f)
+    # Where a loss is straight, the heights are exactly 0.
+    heights = gain - rise if ensemble.loss.is_smooth else excess(gain, rise)
     if ensemble.loss.is_convex:
         np.maximum(heights, 0.0, out=heights)
     heights = weighted(chunk.weights, heights)
-    heights[~np.isfinite(heights.sum(axis=1))] = 0.0
+    heights[~np.isfinite(_sum(heights))] = 0.0
     return np.asarray(ensemble.row_weights[chunk.rows] @ heights)
 
 

@@ -77,12 +77,12 @@ def judge(ensemble: Ensemble, found: Survey, best: Rival, out_of_bag: bool) -> V
             "groups are given)"
         )
     return Verdict(
-        _claim(gains, ensemble.names.tolist(), best.position),
+        _claim(gains, ensemble.names.tolist(), best.position, ensemble.loss.name),
         f"The verdict {assumed}, and allows for the best expert being picked on the same rows.",
     )
 
 
-def _claim(gains: Estimates, names: list[Hashable], best: int) -> str:
+def _claim(gains: Estimates, names: list[Hashable], best: int, loss: str) -> str:
     gain, error = float(gains.means[best]), float(gains.errors[best])
     outcome = "beats" if gain > 0 else "trails" if gain < 0 else "does not beat"
     text = f"The ensemble {outcome} its best expert, {names[best]}"
@@ -91,7 +91,7 @@ def _claim(gains: Estimates, names: list[Hashable], best: int) -> str:
     how_sure = (
         "too few rows or groups to test" if np.isnan(error) else f"standard error {short(error)}"
     )
-    text += f", by {short(abs(gain))} ({how_sure})"
+    text += f", by {short(abs(gain))} in {loss} loss ({how_sure})"
 
     is_judged = gains.count > 0
     with np.errstate(invalid="ignore"):

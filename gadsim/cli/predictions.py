@@ -106,13 +106,13 @@ class Job:
     def _with_reading(self, report: Report) -> Report:
         reading = self.reading
         experts = listed(reading.experts.names, _MOST_NAMED)
-        lines = [f"Target: {reading.target}. Experts: {experts}."]
+        lines = [f"Target: {reading.target}", f"Experts: {experts}"]
         if reading.left_out:
             reasons = (f"{name} ({reason})" for name, reason in reading.left_out)
-            lines.append(f"Left out: {listed(reasons, _MOST_NAMED)}.")
+            lines.append(f"Left out: {listed(reasons, _MOST_NAMED)}")
         if self._options.drop_missing:
             n_rows = reading.n_dropped + len(reading.experts.predictions)
-            lines.append(f"Dropped {reading.n_dropped:,} of {n_rows:,} rows.")
+            lines.append(f"Dropped {reading.n_dropped:,} of {n_rows:,} rows")
         return report._replace(
             sections=[*report.sections, Section("The columns used", lines)],
             warnings=[*reading.doubts, *report.warnings],

@@ -1,5 +1,6 @@
 """The picture of one real ensemble."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,10 @@ def _name(name: object) -> str:
     return literal(text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}")
 
 
-def _whole_numbers() -> FuncFormatter:
-    """Ticks that carry their own scale, as a factor in the corner would lie on the axis's label."""
-    return FuncFormatter(lambda value, _: f"{value:.4g}".replace("e+0", "e").replace("e-0", "e-"))
+def _number(value: float, _position: object = None) -> str:
+    """A number that carries its own scale, as a factor in the corner would lie on the label."""
+    text = f"{value:.0f}" if 1e4 <= abs(value) < 1e6 else f"{value:.4g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text)
 
 
 def _bars(ax: Axes, labels: list[str], values: pd.Series, errors: pd.Series, **style: Any) -> None:
@@ -61,7 +63,7 @@ def _bars(ax: Axes, labels: list[str], values: pd.Series, errors: pd.Series, **s
     ax.set_yticks(range(len(labels)), labels)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.xaxis.set_major_locator(MaxNLocator(4))
-    ax.xaxis.set_major_formatter(_whole_numbers())
+    ax.xaxis.set_major_formatter(_number)
     ax.grid(False, axis="y")
 
 
@@ -70,7 +72,7 @@ def _decomposition(ax: Axes, values: pd.Series, errors: pd.Series) -> None:
     start = np.nan_to_num(values["true_loss"], posinf=0.0)
     _bars(
         ax,
-        [f"{_BARS[name]}\n{values[name]:.4g}" for name in names],
+        [f"{_BARS[name]}\n{_number(values[name])}" for name in names],
         values[names],
         errors[names],
         left=[start if name == "ambiguity" else 0 for name in names],
@@ -106,7 +108,7 @@ def _disagreement(ax: Axes, distances: pd.DataFrame) -> None:
     # Blanking the diagonal spends the colours on the differences between pairs.
     cells = np.where(is_known, values, np.nan)[np.ix_(order, order)]
     image = ax.imshow(cells, cmap="viridis", interpolation="nearest", aspect="auto")
-    ax.figure.colorbar(image, ax=[ax], label="RMS difference", format=_whole_numbers())
+    ax.figure.colorbar(image, ax=[ax], label="RMS difference", format=FuncFormatter(_number))
     if len(order) <= _MOST_NAMED:
         # Numbers stand for the columns, where names would have no room.
         places = range(len(order))

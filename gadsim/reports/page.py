@@ -12,7 +12,7 @@ from gadsim.reports.parts import Part, Picture, Report, Table, are_words, cells,
 
 _STYLE = resources.files("gadsim.reports") / "page.css"
 _DPI = 200
-_WIDE, _NARROW = 8.6, 3.6  # inches, for the page's column and for a phone
+_WIDE, _NARROW = 10, 3.6  # inches, for the page's column and for a phone
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -83,7 +83,7 @@ def _table(values: pd.DataFrame) -> str:
         return f"<tr>{''.join(texts)}</tr>\n"
 
     header, *rows = cells(values)
-    head, body = line(header, "th"), "".join(line(row, "td") for row in rows)
+    head, body = line(header, "th").replace("_", "_<wbr>"), "".join(line(row, "td") for row in rows)
     return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>\n'
 
 

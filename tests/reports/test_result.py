@@ -1,0 +1,82 @@
+import base64
+import io
+from html.parser import HTMLParser
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import gadsim
+
+NAMES = [r"$\frac{$", '"><img src=x onerror=y>', "<script>x</script>", "\x1b[2J", "naïve\udc80"]
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "srcset", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def analysis(names, **settings):
+    values = np.random.default_rng(0).normal(size=(20, len(names)))
+    table = pd.DataFrame(values, np.arange(20) // 2, pd.Index(names, dtype=object))
+    with pytest.warns(UserWarning, match="pass groups"):
+        return gadsim.analyze(0, table, **settings)
+
+
+def test_a_page_holds_everything_and_needs_nothing_else(tmp_path):
+    result = analysis(NAMES[:4], by=["<i>", "b"] * 10)
+    assert result.to_html(tmp_path / "new" / "report.html") is None
+    page = Page((tmp_path / "new" / "report.html").read_text("utf-8"))
+    for text in (*NAMES[:3], r"\x1b[2J", "<i>", result.verdict.split(". The")[0], *result.warnings):
+        assert text in page.text
+    assert not page.tags & {"script", "link", "i"}
+    pictures = [
+        base64.b64decode(link.removeprefix("data:image/png;base64,")) for link in page.links
+    ]
+    narrow, wide = (plt.imread(io.BytesIO(picture)).shape for picture in pictures)
+    assert narrow[0] > narrow[1]
+    assert wide[0] < wide[1]
+    assert not plt.get_fignums()
+
+
+def test_names_stay_text_in_a_terminal_and_a_notebook():
+    result = analysis(NAMES)
+    page = Page(result._repr_html_())
+    assert not page.tags & {"script", "img"}
+    for text in (page.text, repr(result)):
+        assert all(name in text for name in (*NAMES[:3], r"\x1b[2J", r"naïve\udc80"))
+        assert "\x1b" not in text
+        assert "pass groups" in text
+
+
+def test_the_answer_comes_first_and_no_row_repeats_another():
+    squared, smooth = (repr(analysis(NAMES, loss=loss)) for loss in ("squared", "abs"))
+    assert squared.startswith("The ensemble beats its best expert")
+    assert "RMSE" in squared.split("\n\n")[0]
+    assert ("GAD" in squared, "GAD" in smooth) == (False, True)
+
+
+def test_many_experts_are_cut_short_in_text_and_folded_in_html():
+    result = analysis([f"tree {k};" for k in range(500)])
+    assert len(repr(result).splitlines()) < 45
+    changes = result.experts.drop_change
+    assert changes.idxmin() in repr(result)
+    assert changes.idxmax() in repr(result)
+    page = Page(result._repr_html_())
+    assert "details" in page.tags
+    assert all(name in page.text for name in changes.index)
+
+
+def test_a_path_must_be_one():
+    with pytest.raises(TypeError, match="path must be the path of a file"):
+        analysis(NAMES).to_html(3)
