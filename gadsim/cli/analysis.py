@@ -8,6 +8,7 @@ import pandas as pd
 
 from gadsim.analysis.explanation import analyze
 from gadsim.cli.predictions import Job
+from gadsim.io.weights_file import read_weights
 
 _FIELDS = (
     *("loss", "summary", "standard_errors", "best_expert", "beats_best_expert", "experts"),
@@ -47,8 +48,6 @@ def analyze_file(options: Namespace) -> None:
 def _weights(given: list[float | str] | None, names: Sequence[Hashable]) -> Any:
     match given:
         case [str(path)]:
-            from gadsim.io.weights_file import read_weights
-
             return read_weights(path, names)
         case [*values] if words := [value for value in values if isinstance(value, str)]:
             raise ValueError(f"--weights must be numbers or one file, got {words[0]!r} among them")
