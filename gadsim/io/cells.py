@@ -85,7 +85,7 @@ class Column:
     @cached_property
     def has_number(self) -> Array:
         """Which cells hold a finite number."""
-        return np.asarray(~np.isnan(self.numbers))
+        return np.isfinite(self.numbers)
 
     @cached_property
     def has_text(self) -> Array:
@@ -100,6 +100,8 @@ class Column:
     @cached_property
     def holds_numbers(self) -> bool:
         """Whether it is at least half numbers, in whatever notation, and so no text column."""
+        if self.text is None:
+            return bool(self.has_number.any())
         words = self.words()
         judged = words[:: 1 + len(words) // _WORDS_JUDGED]
         n_text = len(words) * sum(not is_numeral(word) for word in judged) / max(1, len(judged))

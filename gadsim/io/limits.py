@@ -5,6 +5,7 @@ from gadsim.checks import MAX_EXPERTS
 MAX_CELLS = 10**8
 MAX_WORKBOOK_CELLS = 2 * 10**7  # a workbook is held as Python objects, empty cells included
 MAX_BYTES = 2**31
+MAX_PARQUET_TEXT = 2**27  # bytes, shared among a file's columns of text
 
 
 def check_size(n_rows: float, n_columns: int) -> None:

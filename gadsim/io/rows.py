@@ -50,7 +50,8 @@ def data_rows(sheet: Sheet, request: Request, findings: Findings) -> Sheet:
 
 def _further_headers(sheet: Sheet) -> list[int]:
     """Rows in which the columns of numbers hold names."""
-    numeric = [one for one in sheet.columns if one.name and one.holds_numbers][:_COLUMNS_TRIED]
+    named = (column for column in sheet.columns if column.name and column.holds_numbers)
+    numeric = list(itertools.islice(named, _COLUMNS_TRIED))
     worded = [column for column in numeric if column.has_word.any()]
     if not worded:
         return []

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 import charset_normalizer
+import numpy as np
 import xopen
 
 from gadsim.checks import listed
@@ -19,7 +20,7 @@ from gadsim.io.limits import check_bytes, check_cells
 ZIP_SIGNATURE = b"PK\x03\x04"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_BLOCK, _SAMPLE = 2**20, 2**14
+_BLOCK, _SAMPLE = 2**18, 2**12
 
 
 def unpacked(name: str, scratch: Path) -> Path:
@@ -54,9 +55,10 @@ def as_utf8(path: Path, scratch: Path) -> tuple[Path, int]:
     sample, n_lines, has_nul = b"", 0, False
     with path.open("rb") as stream:
         for block in _blocks(stream):
-            n_lines, has_nul = n_lines + block.count(b"\n"), has_nul or b"\0" in block
-            if not sample and (has_nul or not block.isascii()):
-                sample = _whole_characters(block)
+            signed = np.frombuffer(block, np.int8)  # NumPy scans it several times faster
+            n_lines += int(np.count_nonzero(signed == ord("\n")))
+            if signed.min() <= 0:  # not just ASCII, and so a block that shows the encoding
+                sample, has_nul = sample or _whole_characters(block), has_nul or b"\0" in block
         stream.seek(0)
         has_bare_returns = b"\r" in stream.read(_BLOCK).replace(b"\r\n", b"")[:-1]
     encoding = _encoding(sample)
@@ -107,7 +109,8 @@ def _copied(stream: IO[bytes], scratch: Path) -> Path:
     with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as copy:
         for block in _blocks(stream):
             sample = block[:_SAMPLE]
-            n_cells += max(map(sample.count, b",;\t|\n")) * len(block) / len(sample)
+            n_sampled = max(map(sample.count, b",;\t|")) or len(sample.split())
+            n_cells += n_sampled * len(block) / len(sample)
             check_cells(n_cells)
             check_bytes(copy.tell() + len(block))
             copy.write(block)

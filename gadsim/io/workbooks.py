@@ -1,5 +1,6 @@
 """Spreadsheets."""
 
+import math
 import re
 import zipfile
 from collections.abc import Iterator
@@ -68,28 +69,30 @@ def _grid(book: Any, path: Path, title: str) -> list[list[Any]]:
     Calamine takes memory for the whole rectangle before it tells its size, and gives an error such
     as #N/A as an empty cell. So both are first looked up in the XML, where there is any.
     """
-    n_rows, n_columns, errors = 0, 0, []
+    n_rows, n_columns, n_filled, errors = 0, 0, 0, []
     for block in _xml_blocks(path, title):
         if cells := _FILLED_CELL.findall(block):
             letters, rows = map(set, zip(*cells, strict=True))
             n_rows = max(n_rows, *map(int, rows))
             n_columns = max(n_columns, *map(_column_number, letters))
-            _check_extent(title, n_rows, n_columns)
+            n_filled += len(cells)
+            _check_extent(title, n_rows, n_columns, n_filled=math.inf)
         errors += _ERROR_CELL.findall(block) if b't="e"' in block else []
+    _check_extent(title, n_rows, n_columns, n_filled)
     sheet = book.get_sheet_by_name(title)
-    _check_extent(title, sheet.total_height, sheet.total_width)
+    _check_extent(title, sheet.total_height, sheet.total_width, n_filled=math.inf)
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     for letter, row, text in errors:
         grid[int(row) - 1][_column_number(letter) - 1] = text.decode()
     return grid
 
 
-def _check_extent(title: str, n_rows: int, n_columns: int) -> None:
-    if n_rows * n_columns > limits.MAX_WORKBOOK_CELLS:
+def _check_extent(title: str, n_rows: int, n_columns: int, n_filled: float) -> None:
+    if n_rows * n_columns > min(limits.MAX_WORKBOOK_CELLS, 10**6 + 100 * n_filled):
         raise ValueError(
-            f"a sheet must span at most {limits.MAX_WORKBOOK_CELLS:,} cells, got {title!r}, which "
-            f"reaches row {n_rows:,} and column {n_columns:,}; delete any stray cell out there, or "
-            "save the table as CSV"
+            f"a sheet must span at most {limits.MAX_WORKBOOK_CELLS:,} cells and not be nearly "
+            f"empty, got {title!r}, which reaches row {n_rows:,} and column {n_columns:,}; delete "
+            "any stray cell out there, or save the table as CSV"
         )
 
 
