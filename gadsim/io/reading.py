@@ -12,21 +12,22 @@ import pandas as pd
 from gadsim.arrays import Array, Floats
 from gadsim.checks import listed
 from gadsim.data.experts import Experts, as_experts
-from gadsim.io import context, roles
+from gadsim.io import roles
 from gadsim.io.cells import Column, Sheet, taken
-from gadsim.io.class_axis import on_one_axis
-from gadsim.io.doubts import without_impostors
-from gadsim.io.formats import read_sheet
-from gadsim.io.gaps import holds_labels, usable_rows
+from gadsim.io.formats.sheets import read_sheet
+from gadsim.io.layouts.long import long_table
+from gadsim.io.layouts.long_signs import doubt_levels
+from gadsim.io.layouts.wide import wide_table
 from gadsim.io.limits import check_cells
-from gadsim.io.long import long_table
-from gadsim.io.long_signs import doubt_levels
+from gadsim.io.meaning import context
+from gadsim.io.meaning.class_axis import on_one_axis
+from gadsim.io.meaning.gaps import holds_labels, usable_rows
+from gadsim.io.meaning.impostors import without_impostors
+from gadsim.io.meaning.rows import data_rows, selected
+from gadsim.io.meaning.targets import Labels, as_binary, may_identify, recoded, truth_part
 from gadsim.io.notation import as_number, plain
 from gadsim.io.parts import Member, Table
 from gadsim.io.request import Findings, Request
-from gadsim.io.rows import data_rows, selected
-from gadsim.io.targets import Labels, as_binary, may_identify, recoded, truth_part
-from gadsim.io.wide import wide_table
 
 
 @dataclass(frozen=True, eq=False)

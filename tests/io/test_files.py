@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gadsim.io import delimited, limits
+from gadsim.io import limits
+from gadsim.io.formats import delimited
 from tests.support import command, python, refusal
 
 FRAME = pd.DataFrame(

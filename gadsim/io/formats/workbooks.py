@@ -13,7 +13,7 @@ import numpy as np
 from gadsim.checks import listed, one_of, optional_module
 from gadsim.io import limits
 from gadsim.io.cells import Sheet, Source, parsed_sheet
-from gadsim.io.headers import HEAD_ROWS, Header, header_by_shape, header_naming
+from gadsim.io.formats.headers import HEAD_ROWS, Header, header_by_shape, header_naming
 from gadsim.io.notation import as_text, decimal_mark
 from gadsim.io.request import Request
 

@@ -8,10 +8,17 @@ from scipy.optimize import linear_sum_assignment
 
 from gadsim.checks import listed
 from gadsim.io.cells import Column
+from gadsim.io.meaning.targets import (
+    Labels,
+    as_binary,
+    label_of,
+    labels_in,
+    positive_class,
+    recoded,
+)
 from gadsim.io.naming import distinctive, places_among
 from gadsim.io.parts import Member, Table, matrix, sampled_rows
 from gadsim.io.request import Findings, Request
-from gadsim.io.targets import Labels, as_binary, label_of, labels_in, positive_class, recoded
 
 _MUCH_BETTER = 1.25
 _FEWEST_PER_CLASS = 10

@@ -7,7 +7,7 @@ import numpy as np
 from gadsim.arrays import Array
 from gadsim.checks import listed
 from gadsim.io.cells import Column
-from gadsim.io.keys import described
+from gadsim.io.layouts.keys import described
 from gadsim.io.notation import is_numeral
 from gadsim.io.parts import Member, Table
 from gadsim.io.request import Findings, Request

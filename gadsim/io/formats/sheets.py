@@ -5,12 +5,12 @@ import zlib
 from pathlib import Path
 
 from gadsim.io.cells import Sheet
-from gadsim.io.delimited import read_delimited
-from gadsim.io.npy import read_array
-from gadsim.io.parquet import read_parquet
+from gadsim.io.formats.delimited import read_delimited
+from gadsim.io.formats.npy import read_array
+from gadsim.io.formats.parquet import read_parquet
+from gadsim.io.formats.unpacking import ZIP_SIGNATURE, as_utf8, unpacked
+from gadsim.io.formats.workbooks import read_workbook
 from gadsim.io.request import Request
-from gadsim.io.unpacking import ZIP_SIGNATURE, as_utf8, unpacked
-from gadsim.io.workbooks import read_workbook
 
 _OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
 

@@ -9,15 +9,15 @@ import numpy as np
 from gadsim.checks import listed
 from gadsim.io import roles
 from gadsim.io.cells import Column, Sheet
-from gadsim.io.class_columns import members_among
-from gadsim.io.folds import with_folds_stacked
-from gadsim.io.joining import check_one_order, joined, looked_up, merged, without_repeated
-from gadsim.io.long_signs import check_not_long
+from gadsim.io.layouts.folds import with_folds_stacked
+from gadsim.io.layouts.joining import check_one_order, joined, looked_up, merged, without_repeated
+from gadsim.io.layouts.long_signs import check_not_long
+from gadsim.io.meaning.class_columns import members_among
+from gadsim.io.meaning.targets import Labels, labels_in, may_identify
 from gadsim.io.naming import names_of_files
 from gadsim.io.notation import plain
 from gadsim.io.parts import Member, Part, Table
 from gadsim.io.request import Findings, Request
-from gadsim.io.targets import Labels, labels_in, may_identify
 
 
 def wide_table(

@@ -12,9 +12,9 @@ from gadsim.arrays import Integers
 from gadsim.checks import listed
 from gadsim.io import roles
 from gadsim.io.cells import Column, Sheet, taken
-from gadsim.io.folds import one_below_another
-from gadsim.io.joining import looked_up, merged
-from gadsim.io.keys import Shared, combined, counted, described, first_rows, flag_words
+from gadsim.io.layouts.folds import one_below_another
+from gadsim.io.layouts.joining import looked_up, merged
+from gadsim.io.layouts.keys import Shared, combined, counted, described, first_rows, flag_words
 from gadsim.io.limits import check_size
 from gadsim.io.naming import names_of_files
 from gadsim.io.notation import as_text, plain

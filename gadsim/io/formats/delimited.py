@@ -14,7 +14,14 @@ import pandas as pd
 
 from gadsim.checks import listed
 from gadsim.io.cells import Column, Sheet, Source, parsed_sheet
-from gadsim.io.headers import HEAD_ROWS, Header, Rows, header_by_shape, header_naming, n_filled
+from gadsim.io.formats.headers import (
+    HEAD_ROWS,
+    Header,
+    Rows,
+    header_by_shape,
+    header_naming,
+    n_filled,
+)
 from gadsim.io.limits import check_size
 from gadsim.io.notation import decimal_mark, is_numeral, plain
 from gadsim.io.request import Request

@@ -12,7 +12,7 @@ import pandas as pd
 from gadsim.checks import optional_module
 from gadsim.io import limits
 from gadsim.io.cells import Sheet, Source, parsed_sheet
-from gadsim.io.headers import HEAD_ROWS
+from gadsim.io.formats.headers import HEAD_ROWS
 from gadsim.io.notation import decimal_mark
 
 _LONGEST_TEXT = 1000

@@ -12,7 +12,7 @@ from scipy.special import fdtrc
 from gadsim.arrays import Array, Floats
 from gadsim.io import roles
 from gadsim.io.cells import Column
-from gadsim.io.keys import flag_words
+from gadsim.io.layouts.keys import flag_words
 from gadsim.io.request import Findings
 
 _SUBJECT = re.compile(

@@ -8,7 +8,7 @@ import numpy as np
 from gadsim.checks import listed
 from gadsim.io import roles
 from gadsim.io.cells import Sheet, stacked
-from gadsim.io.keys import Key, shared_columns
+from gadsim.io.layouts.keys import Key, shared_columns
 from gadsim.io.limits import check_size
 
 _FOLD = re.compile(r"(?<![a-z])(?:k?fold|split|cv)[ _=-]?(\d+)", re.I)

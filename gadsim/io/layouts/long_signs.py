@@ -7,7 +7,7 @@ from gadsim.arrays import Integers
 from gadsim.checks import listed
 from gadsim.io import roles
 from gadsim.io.cells import Column
-from gadsim.io.keys import combined, counted, first_rows, flag_words
+from gadsim.io.layouts.keys import combined, counted, first_rows, flag_words
 from gadsim.io.parts import Part, Table
 from gadsim.io.request import Findings, Request
 

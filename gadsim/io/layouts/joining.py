@@ -8,7 +8,7 @@ import numpy as np
 from gadsim.arrays import Array
 from gadsim.io import roles
 from gadsim.io.cells import Column, stacked, taken
-from gadsim.io.keys import Key, Shared, described, first_rows, flag_words, found_key
+from gadsim.io.layouts.keys import Key, Shared, described, first_rows, flag_words, found_key
 from gadsim.io.notation import plain
 from gadsim.io.parts import Part
 from gadsim.io.request import Findings, Request
