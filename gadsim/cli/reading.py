@@ -3,8 +3,10 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
+from gadsim.cli.shared import load_loss
 from gadsim.io.reading import Reading, read_files
 from gadsim.io.request import Request
+from gadsim.losses.catalogue import kinds_taken
 
 
 def read(options: Namespace, *, columns: Sequence[str] = (), truth: bool = True) -> Reading:
@@ -13,11 +15,13 @@ def read(options: Namespace, *, columns: Sequence[str] = (), truth: bool = True)
     own = {
         name: getattr(options, name, None) for name in ("truth", "sample_weight", "groups", "time")
     }
+    loss = getattr(options, "loss", None) or ""
     return read_files(
         Request(
             options.files,
             options.target,
             needs_truth=truth,
+            needs_quantiles=bool(loss) and "quantiles" in kinds_taken(load_loss(loss)),
             experts=options.experts or (),
             ignore=options.ignore or (),
             keys=options.keys or (),

@@ -1,5 +1,6 @@
 """Columns as they were found in a file: numbers where there are numbers, and text elsewhere."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from gadsim.arrays import Array, Floats, Integers
+from gadsim.checks import listed
 from gadsim.io.notation import as_number, as_text, is_gap, is_numeral, plain
 
+UNREAD = "(not read)"  # stands in each cell of a column that was too large to load
 _WORDS_JUDGED = 1000
 
 
@@ -38,7 +41,7 @@ class Origin:
 
     def path(self, position: int = 0) -> str:
         """The file that a row came from."""
-        return self.sources[self.which[position]].path
+        return self.sources[int(self.which[position])].path
 
     def place(self, position: int) -> str:
         """A row, for a message."""
@@ -96,6 +99,11 @@ class Column:
     def has_word(self) -> Array:
         """Which cells hold text that does not just stand for a missing value."""
         return self.has_text & ~self.marked(is_gap)
+
+    @property
+    def has_value(self) -> Array:
+        """Which cells hold a number or a word."""
+        return self.has_number if self.text is None else self.has_number | self.has_word
 
     @cached_property
     def holds_numbers(self) -> bool:
@@ -224,6 +232,16 @@ def stacked(tables: Sequence[Sequence[Column]]) -> list[Column]:
         positions = tuple(position for part in parts for position in part.positions)
         columns.append(Column(parts[0].name, numbers, text, origin, positions, parts[0].is_index))
     return columns
+
+
+def described(columns: Sequence[Column], position: int) -> str:
+    """A row's key, for a message."""
+    return listed((f"{one.title} {one.spelled[position][:40]!r}" for one in columns), 6)
+
+
+def flag_words(columns: Sequence[Column]) -> str:
+    """The columns as they are typed after a flag."""
+    return " ".join(shlex.quote(column.title) for column in columns)
 
 
 def parsed_sheet(source: Source, names: Sequence[str], cells: Iterable[Any], decimal: str) -> Sheet:

@@ -12,8 +12,8 @@ import pandas as pd
 from gadsim.arrays import Array, Floats
 from gadsim.checks import listed
 from gadsim.data.experts import Experts, as_experts
-from gadsim.io import roles
-from gadsim.io.cells import Column, Sheet, taken
+from gadsim.io import assembly, roles
+from gadsim.io.cells import UNREAD, Column, Sheet, taken
 from gadsim.io.formats.sheets import read_sheet
 from gadsim.io.layouts.long import long_table
 from gadsim.io.layouts.long_signs import doubt_levels
@@ -23,10 +23,11 @@ from gadsim.io.meaning import context
 from gadsim.io.meaning.class_axis import on_one_axis
 from gadsim.io.meaning.gaps import holds_labels, usable_rows
 from gadsim.io.meaning.impostors import without_impostors
+from gadsim.io.meaning.quantile_columns import check_same_levels, levels_of
 from gadsim.io.meaning.rows import data_rows, selected
-from gadsim.io.meaning.targets import Labels, as_binary, may_identify, recoded, truth_part
-from gadsim.io.notation import as_number, plain
-from gadsim.io.parts import Member, Table
+from gadsim.io.meaning.targets import Labels, as_binary, recoded, truth_part
+from gadsim.io.notation import plain
+from gadsim.io.parts import Table
 from gadsim.io.request import Findings, Request
 
 
@@ -78,25 +79,9 @@ def _table(sheets: list[Sheet], request: Request, findings: Findings) -> Table:
     truth = truth_part(sheets.pop(), sheets[0], request) if request.truth else None
     table = (long_table if request.long else wide_table)(sheets, truth, request, findings)
     doubt_levels(table, request, findings)
-    names = [member.name for member in table.members]
-    roles.chosen(
-        "--ignore", request.ignore, [*titles, *names, *findings.left_out] * bool(request.ignore)
-    )
-    if request.long:
-        return table
-    # A pattern that matches no column may name an expert, such as a file's or a set of classes.
-    if any(roles.matches(request.experts, titles).values() if request.experts else ()):
-        roles.chosen("--experts", request.experts, titles)
-        wanted = list(range(len(names)))
-    else:
-        wanted = roles.chosen("--experts", request.experts, names) or list(range(len(names)))
-    found = roles.matches(request.ignore, names).values() if request.ignore else ()
-    ignored = {at for positions in found for at in positions}
-    for at in sorted(set(range(len(names))) - set(wanted) | ignored):
-        findings.left_out[names[at]] = "in --ignore" if at in ignored else "not in --experts"
-    if not (members := [table.members[at] for at in wanted if at not in ignored]):
-        raise ValueError(f"--ignore must leave some of the experts {listed(map(repr, names))}")
-    return replace(table, members=members)
+    if request.ignore:  # so that a slip of the pen does not leave the column in
+        roles.chosen("--ignore", request.ignore, [*titles, *findings.left_out])
+    return table
 
 
 def _reading(table: Table, request: Request, findings: Findings) -> Reading:
@@ -109,9 +94,9 @@ def _reading(table: Table, request: Request, findings: Findings) -> Reading:
     def kept(columns: Sequence[Column]) -> list[Column]:
         return list(columns) if is_kept.all() else taken(columns, np.flatnonzero(is_kept))
 
-    index = _index(kept(table.keys), kept([table.members[0].first])[0])
+    index = assembly.index(kept(table.keys), kept([table.members[0].first])[0])
     experts = as_experts(
-        _predictions(table.members, is_kept, classes),
+        assembly.predictions(table.members, is_kept, classes),
         classes=classes,
         quantiles=quantiles,
         missing=request.missing,
@@ -128,11 +113,11 @@ def _reading(table: Table, request: Request, findings: Findings) -> Reading:
         name: context.as_times(one, findings) if name == request.time else context.as_labels(one)
         for name, one in zip(further, kept(list(further.values())), strict=True)
     }
-    keys = [] if table.truth else kept(_submission_keys(table))
+    keys = [] if table.truth else kept(assembly.submission_keys(table))
     return Reading(
         experts,
         np.array(classes, object)[y.astype(int)] if classes and y is not None else y,
-        table.truth.name if table.truth else _name_of_blend(table.members, request),
+        table.truth.name if table.truth else assembly.name_of_blend(table.members, request),
         weight.numbers[is_kept] if weight else None,
         pd.DataFrame(columns, index),
         pd.DataFrame({column.name: column.spelled for column in keys}, index),
@@ -146,9 +131,14 @@ def _interpreted(
     table: Table, request: Request, findings: Findings
 ) -> tuple[Table, list[str] | None, list[float] | None]:
     """The table with its truth as numbers, and the classes or else the quantiles, if any."""
-    levels = [as_number(level) for level in table.members[0].columns]
-    if request.level and all(0 < level < 1 for level in levels):
-        return table, None, levels
+    if any(map(levels_of, table.members)):
+        check_same_levels(table)
+        return table, None, levels_of(table.members[0])
+    if request.needs_quantiles:
+        raise ValueError(
+            "the loss needs quantiles: give --long with a --level between 0 and 1, or name the "
+            "columns by their levels, as in gbm_q0.1"
+        )
     if any(member.has_levels for member in table.members):
         table = on_one_axis(table, request, findings)
         if table.members[0].has_levels:
@@ -180,56 +170,7 @@ def _with_coded_labels(table: Table) -> tuple[Table, list[str] | None, None]:
 
 def _further(flag: str, name: str, table: Table) -> Column:
     columns = [*table.context, *filter(None, [table.truth])]
-    return roles.find_column(flag, name, columns or [table.members[0].first])
-
-
-def _predictions(members: Sequence[Member], is_kept: Array, classes: list[str] | None) -> Array:
-    """An array of shape (n, K) or (n, K, levels), with NaN where an expert is absent."""
-    rows = slice(None) if is_kept.all() else is_kept
-    if holds_labels(members):
-        spelling = np.frompyfunc(plain if classes else str, 1, 1)
-        columns = (member.first for member in members)
-        return np.transpose(
-            [
-                np.where(one.has_word | one.has_number, spelling(one.spelled), None)[rows]
-                for one in columns
-            ]
-        )
-    values = np.empty((len(members), len(members[0].columns), np.count_nonzero(is_kept)))
-    for own, member in zip(values, members, strict=True):
-        for level, column in zip(own, member.columns.values(), strict=True):
-            level[:] = column.numbers[rows]
-        if member.has_levels:
-            own[:, np.isnan(own).any(axis=0)] = np.nan
-    return np.moveaxis(values, 2, 0) if members[0].has_levels else values[:, 0].T
-
-
-def _index(keys: Sequence[Column], first: Column) -> pd.Index:
-    if keys:
-        index = pd.MultiIndex.from_arrays(
-            [one.spelled for one in keys], names=[one.title for one in keys]
-        )
-        if index.is_unique:
-            return index if len(keys) > 1 else index.get_level_values(0)
-    rows = first.origin.rows
-    is_one_table = len(first.origin.sources) == 1 and not keys
-    return pd.Index(
-        rows if is_one_table or pd.Index(rows).is_unique else np.arange(1, len(rows) + 1),
-        name="row",
-    )
-
-
-def _submission_keys(table: Table) -> list[Column]:
-    """The columns that rows were matched on, or else those that say which instance a row is."""
-    if table.keys:
-        return table.keys
-    labels = [one for one in table.context if may_identify(one, None) and not roles.is_fold(one)]
-    named = [column for column in labels if not roles.is_row_numbers(column)]
-    labels = named or [column for column in labels if not roles.is_counter(column)]
-    return next(([one] for one in labels[:1] if one.n_distinct == len(one.numbers)), labels)
-
-
-def _name_of_blend(members: Sequence[Member], request: Request) -> str:
-    names = {member.first.name for member in members}
-    is_shared = len(names) == 1 < len(members) and not (name := names.pop()).isdigit()
-    return name if is_shared else request.target
+    column = roles.find_column(flag, name, columns)
+    if column.text is not None and column.text[0] == UNREAD:
+        raise ValueError(f"{flag} must name a column of short labels, but {name!r} is too long")
+    return column

@@ -14,6 +14,7 @@ class Request:
     target: str = DEFAULT_TARGET
     truth: str | None = None
     needs_truth: bool = True
+    needs_quantiles: bool = False
     experts: Sequence[str] = ()
     ignore: Sequence[str] = ()
     keys: Sequence[str] = ()

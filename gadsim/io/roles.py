@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gadsim.checks import one_of
+from gadsim.checks import listed, one_of
 from gadsim.io.cells import Column
 from gadsim.io.notation import plain
+from gadsim.io.request import Findings
 
 _ROW_NUMBERS = re.compile(r"index|unnamed: ?\d+|__index_level_\d+__|\.\.\.\d+")
 # What R and pandas call an index that was saved and read again.
@@ -38,7 +39,8 @@ def column_named(name: str, columns: Iterable[Column]) -> Column | None:
 def find_column(flag: str, name: str, columns: Sequence[Column]) -> Column:
     """The column that a flag names."""
     if (found := column_named(name, columns)) is None:
-        one_of(f"{flag}, in {columns[0].origin.path()!r},", name, [one.title for one in columns])
+        place = f", in {columns[0].origin.path()!r}," if columns else ""
+        one_of(flag + place, name, [column.title for column in columns])
     assert found
     return found
 
@@ -67,6 +69,19 @@ def chosen(flag: str, patterns: Iterable[str], names: Sequence[str]) -> list[int
     for pattern in (pattern for pattern, positions in found.items() if not positions):
         one_of(flag, pattern, dict.fromkeys(names))
     return list(dict.fromkeys(at for positions in found.values() for at in positions))
+
+
+def wanted(
+    names: Sequence[str], experts: Sequence[str], ignore: Sequence[str], findings: Findings
+) -> list[int]:
+    """The positions of the experts that --experts asks for, if given, and --ignore leaves."""
+    asked = chosen("--experts", experts, names) if experts else range(len(names))
+    ignored = {at for found in matches(ignore, names).values() for at in found} if ignore else set()
+    if not (kept := [at for at in asked if at not in ignored]):
+        raise ValueError(f"--ignore must leave some of the experts {listed(map(repr, names))}")
+    for at in sorted(set(range(len(names))) - set(kept)):
+        findings.left_out[names[at]] = "in --ignore" if at in ignored else "not in --experts"
+    return kept
 
 
 def matching(patterns: Iterable[str], columns: Sequence[Column]) -> list[Column]:

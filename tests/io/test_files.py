@@ -56,6 +56,8 @@ FORMS = {
     "UTF-16": EUROPEAN.encode("utf-16"),
     "UTF-16 without a mark": CLEAN.encode("utf-16-be"),
     "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "a declared encoding that is wrong": "# coding: cp1252\n" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "title": "Forecasts of y, by model\nTarget;y\n\n" + EUROPEAN,
@@ -157,6 +159,7 @@ def test_votes_of_models_named_after_folds_are_experts(file, read):
         ("y,a\n", "rows of data"),
         ("", "empty"),
         ("y,a\n1,2\x003\n", "NUL"),
+        (FORMS["gzip"][:12] + bytes(range(255, 200, -1)), "cannot read"),
         (FORMS["gzip"][:-9], "cannot read"),
         (FORMS["Parquet"][:-9], "whole Parquet file"),
         (FORMS["xlsx"][:-30], "cannot read"),
@@ -224,6 +227,16 @@ def test_formulas_in_names_are_written_as_text(file, capsys, tmp_path):
     assert pd.read_csv(tmp_path / "experts.csv").expert.tolist() == ["'=SUM(A1)", "$x_1$"]
     assert pd.read_csv(tmp_path / "instances.csv").row.tolist() == [2, 3]
     assert (tmp_path / "analysis.png").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+@pytest.mark.parametrize("name", ["é", "modèle €", "±²"])
+def test_short_names_keep_their_letters(name, encoding, file, read):
+    assert read(file(f"y,{name}\n1,2\n".encode(encoding))).experts.names == [name]
+
+
+def test_the_name_of_a_file_does_not_decide_its_format(file, read):
+    assert read(file(CLEAN, "p.csv.gz")).y.tolist() == read(file(FORMS["xz"], "p.gz")).y.tolist()
 
 
 def test_standard_input(tmp_path):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gadsim.checks import optional_module
 from gadsim.io import limits
-from gadsim.io.cells import Sheet, Source, parsed_sheet
+from gadsim.io.cells import UNREAD, Sheet, Source, parsed_sheet
 from gadsim.io.formats.headers import HEAD_ROWS
 from gadsim.io.notation import decimal_mark
 
@@ -42,7 +42,7 @@ def read_parquet(name: str, path: Path, decimal: str | None) -> Sheet:
     for title, chunks in texts.items():
         if (text := _text(path, title, chunks, allowance)) is not None:
             cells[title] = text
-    unread = pd.Categorical.from_codes(np.zeros(n_rows, np.int8), ["(not read)"])
+    unread = pd.Categorical.from_codes(np.zeros(n_rows, np.int8), [UNREAD])
     columns = [cells.get(title, unread) for title in schema.names]
     head = (cell for title in texts for cell in cells.get(title, ())[:HEAD_ROWS])
     decimal = decimal or decimal_mark(

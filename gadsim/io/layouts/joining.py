@@ -7,8 +7,8 @@ import numpy as np
 
 from gadsim.arrays import Array
 from gadsim.io import roles
-from gadsim.io.cells import Column, stacked, taken
-from gadsim.io.layouts.keys import Key, Shared, described, first_rows, flag_words, found_key
+from gadsim.io.cells import Column, described, flag_words, stacked, taken
+from gadsim.io.layouts.keys import Key, Shared, first_rows, found_key
 from gadsim.io.notation import plain
 from gadsim.io.parts import Part
 from gadsim.io.request import Findings, Request
@@ -70,7 +70,7 @@ def looked_up(
     if (is_spare := ~np.isin(offered, own)).any():
         findings.doubts.append(
             f"{is_spare.sum():,} of {len(offered):,} keys of {truth.path!r} are unmatched, such as "
-            f"{described(key.columns(1), is_spare.argmax())}: no expert predicts them"
+            f"{described(key.columns(1), int(is_spare.argmax()))}: no expert predicts them"
         )
     truth, names = truth.take(rows[own]), [column.key for column in key.columns(0)]
     _check_repeated([known, truth], names, findings)

@@ -1,7 +1,6 @@
 """Finding the columns that say which rows of several tables are the same instance."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gadsim.arrays import Array, Integers
-from gadsim.checks import listed
 from gadsim.io import roles
-from gadsim.io.cells import Column
+from gadsim.io.cells import Column, described, flag_words
 from gadsim.io.parts import Part
 
 # A whole number that went through a float, as 7.0 or R's 1e+05; or a day with its midnight.
@@ -110,16 +108,6 @@ def first_rows(codes: Integers, n_codes: int) -> Integers:
     present, first = np.unique(codes, return_index=True)
     positions[present] = first
     return positions
-
-
-def described(columns: Sequence[Column], position: int) -> str:
-    """A row's key, for a message."""
-    return listed((f"{one.title} {one.spelled[position][:40]!r}" for one in columns), 6)
-
-
-def flag_words(columns: Sequence[Column]) -> str:
-    """The columns as they are typed after a flag."""
-    return " ".join(shlex.quote(column.title) for column in columns)
 
 
 def shared_columns(tables: Sequence[Sequence[Column]]) -> list[Shared]:

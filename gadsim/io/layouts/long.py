@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from gadsim.arrays import Integers
-from gadsim.checks import listed
 from gadsim.io import roles
-from gadsim.io.cells import Column, Sheet, taken
+from gadsim.io.cells import Column, Sheet, described, flag_words, taken
 from gadsim.io.layouts.folds import one_below_another
 from gadsim.io.layouts.joining import looked_up, merged
-from gadsim.io.layouts.keys import Shared, combined, counted, described, first_rows, flag_words
+from gadsim.io.layouts.keys import Shared, combined, counted, first_rows
 from gadsim.io.limits import check_size
 from gadsim.io.naming import names_of_files
 from gadsim.io.notation import as_text, plain
@@ -35,12 +34,16 @@ def long_table(
     own_truth = find(target, [column for column in sheet.columns if column is not value])
     skipped = {expert, value, level, own_truth, *roles.matching(request.ignore, sheet.columns)}
     rest = [one for one in sheet.columns if one not in skipped and one.is_filled().any()]
+    if not (rest or own_truth):
+        raise ValueError(
+            f"{sheet.path!r} must have a column that identifies the instances, got none"
+        )
 
     experts, names = pd.factorize(expert.spelled)
     levels, level_names = _levels(level, value, rest)
     series = experts * len(level_names) + levels
     keys = _keys(rest, experts, series, request, findings)
-    instances = _instances(keys, rest, series, own_truth, request)
+    instances = _instances(keys, series, own_truth, request)
     n = int(instances.max()) + 1
     check_size(n, len(names) * len(level_names))
     positions = np.full((len(names) * len(level_names), n), -1)
@@ -51,24 +54,15 @@ def long_table(
     first = first_rows(instances, n)
     steady = [one for one in rest if (one.codes == one.codes[first][instances]).all()]
     findings.left_out |= {one.title: "a key" if one in keys else "not in --long" for one in rest}
-    whole = (
-        Part(sheet.path, [], keys, [one for one in steady if one not in keys]).take(first)
-        if steady
-        else None
-    )
-    known = (
-        _truth_by_instance(own_truth, instances, n) if own_truth and request.needs_truth else None
-    )
-    whole = (
-        replace(whole, truth=known)
-        if whole
-        else Part(sheet.path, [members[0].first], [], truth=known)
-    )
-    key_columns = whole.labels
+    known = None
+    if own_truth and request.needs_truth:
+        known = _truth_by_instance(own_truth, instances, n)
+    keys, others = taken(keys, first), taken([one for one in steady if one not in keys], first)
+    whole = Part(sheet.path, [], keys, others, known)
     if truth:
         truth, _ = looked_up(whole, _without_level(truth, request.level), request, findings)
         whole = replace(merged([whole, truth]), truth=truth.truth)
-    return Table(members, whole.truth, [*whole.labels, *whole.others], key_columns)
+    return Table(members, whole.truth, [*whole.labels, *whole.others], keys)
 
 
 def _required_target(name: str, columns: Sequence[Column]) -> Column:
@@ -100,15 +94,9 @@ def _of_wanted_experts(sheet: Sheet, request: Request, findings: Findings) -> Sh
     codes, names = pd.factorize(column.spelled)
     if "" in names:
         raise ValueError(
-            f"{column.place(column.is_filled().argmin())} must name an expert, got nothing"
+            f"{column.place(int(column.is_filled().argmin()))} must name an expert, got nothing"
         )
-    wanted = roles.chosen("--experts", request.experts or ["*"], list(names))
-    ignored = {at for found in roles.matches(request.ignore, list(names)).values() for at in found}
-    kept = [at for at in wanted if at not in ignored]
-    if not kept:
-        raise ValueError(f"--ignore must leave some of the experts {listed(map(repr, names))}")
-    for at in sorted(set(range(len(names))) - set(kept)):
-        findings.left_out[names[at]] = "in --ignore" if at in ignored else "not in --experts"
+    kept = roles.wanted(list(names), request.experts, request.ignore, findings)
     return sheet if len(kept) == len(names) else sheet.take(np.flatnonzero(np.isin(codes, kept)))
 
 
@@ -116,8 +104,7 @@ def _levels(
     level: Column | None, value: Column, rest: Sequence[Column]
 ) -> tuple[Integers, list[str]]:
     """Each row's level, and their names: numbers in rising order, or else words as they come."""
-    has_level = level and level.has_number | level.has_word
-    if level is None or has_level is None or not has_level.any():
+    if level is None or not level.has_value.any():
         return np.zeros(len(value.numbers), np.int64), [""]
     if level.has_number.all():
         numbers, codes = np.unique(level.numbers.round(12), return_inverse=True)
@@ -151,7 +138,7 @@ def _keys(
 ) -> list[Column]:
     """The columns whose values the experts share, unlike an error, a run time or a row number."""
     if request.keys:
-        return [roles.find_column("--keys", name, rest or []) for name in request.keys]
+        return [roles.find_column("--keys", name, rest) for name in request.keys]
     shared = []
     for column in rest:
         n_holders = np.bincount(column.codes[first_rows(*counted([column.codes, experts]))])
@@ -183,7 +170,6 @@ def _count(columns: Sequence[Column], *codes: Integers) -> int:
 
 def _instances(
     keys: Sequence[Column],
-    rest: Sequence[Column],
     series: Integers,
     truth: Column | None,
     request: Request,
@@ -199,22 +185,18 @@ def _instances(
         varies = truth.codes != truth.codes[first_rows(instances, instances.max() + 1)][instances]
         if varies.any():
             return in_order
-    column, at = (keys or rest or [truth])[0], int((turns > 0).argmax())
+    column, at = next(iter(keys), None), int((turns > 0).argmax())
     raise ValueError(
         f"an expert must have one row for each instance{' and level' * bool(request.level)}, but "
         f"{np.count_nonzero(turns):,} of {len(turns):,} rows have a duplicate key"
-        + (
-            f", such as {described(keys, at)} in {column.origin.place(at)}"
-            if keys and column
-            else ""
-        )
+        + (f", such as {described(keys, at)} in {column.origin.place(at)}" if column else "")
         + "; give --level for a class or a quantile, --where to choose rows, or --keys"
     )
 
 
 def _truth_by_instance(truth: Column, instances: Integers, n: int) -> Column:
     """The truth from any of an instance's rows that has it. They must all agree."""
-    held = np.flatnonzero(truth.has_number | truth.has_word)
+    held = np.flatnonzero(truth.has_value)
     first = first_rows(instances, n)
     if held.size:
         found = first_rows(instances[held], n)
@@ -240,8 +222,7 @@ def _without_level(truth: Part, name: str | None) -> Part:
         [one for one in own if one is not level] for own in (truth.labels, truth.others)
     )
     truth = replace(truth, labels=labels, others=others)
-    has_level = level.has_number | level.has_word
-    if not (has_level.all() and np.isin(values.numbers, (0, 1)).all()):
+    if not (level.has_value.all() and np.isin(values.numbers, (0, 1)).all()):
         return truth
     truth = replace(truth, truth=replace(level, name=values.name))
     return truth.take(np.flatnonzero(values.numbers == 1))

@@ -6,8 +6,8 @@ import pandas as pd
 from gadsim.arrays import Integers
 from gadsim.checks import listed
 from gadsim.io import roles
-from gadsim.io.cells import Column
-from gadsim.io.layouts.keys import combined, counted, first_rows, flag_words
+from gadsim.io.cells import Column, flag_words
+from gadsim.io.layouts.keys import combined, counted, first_rows
 from gadsim.io.parts import Part, Table
 from gadsim.io.request import Findings, Request
 

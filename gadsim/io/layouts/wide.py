@@ -13,6 +13,7 @@ from gadsim.io.layouts.folds import with_folds_stacked
 from gadsim.io.layouts.joining import check_one_order, joined, looked_up, merged, without_repeated
 from gadsim.io.layouts.long_signs import check_not_long
 from gadsim.io.meaning.class_columns import members_among
+from gadsim.io.meaning.quantile_columns import quantile_members
 from gadsim.io.meaning.targets import Labels, labels_in, may_identify
 from gadsim.io.naming import names_of_files
 from gadsim.io.notation import plain
@@ -44,19 +45,29 @@ def wide_table(
         check_not_long(parts[0], truth, findings)
 
     parts, key = joined(parts, request, findings)
-    if len(parts) > 1:
+    are_named = any(roles.matching(request.experts, sheet.columns) for sheet in sheets)
+    if len(parts) > 1 and not are_named:
         parts = without_repeated(parts, [], "the same in each file", findings)
     whole = merged(parts)
     if truth:
         truth, found = looked_up(whole, truth, request, findings)
         if not (found or whole.truth):
             check_one_order(parts, truth)
-        parts = without_repeated(parts, truth.columns, "also in the truth's file", findings)
+        if not are_named:
+            parts = without_repeated(parts, truth.columns, "also in the truth's file", findings)
         whole, key = merged([*parts, truth]), key or found
         whole = replace(whole, truth=truth.truth)
     context = [*whole.labels, *whole.others]
     members = _members([one for one in parts if one.experts], whole.truth, request, findings)
-    return Table(members, whole.truth, context, [one for one in context if one.key in key])
+    # Patterns that match no column name experts, such as a file's or a set of classes.
+    if are_named:
+        roles.chosen(
+            "--experts", request.experts, [one.title for part in parts for one in part.experts]
+        )
+    names = [member.name for member in members]
+    kept = roles.wanted(names, () if are_named else request.experts, request.ignore, findings)
+    keys = [column for column in context if column.key in key]
+    return Table([members[at] for at in kept], whole.truth, context, keys)
 
 
 def _part(
@@ -162,6 +173,16 @@ def _members_of(
     if len(part.axes) == 2:
         K, C = part.axes
         return [Member(str(k), {str(c): columns[k * C + c] for c in range(C)}) for k in range(K)]
+    if quantiles := quantile_members(columns, are_wanted=request.needs_quantiles):
+        used = {column for member in quantiles for column in member.columns.values()}
+        # Beside other experts' point forecasts, it is not for us to say which are meant.
+        if (
+            request.needs_quantiles
+            or len(used) == len(columns)
+            or (is_one_of_many and request.needs_truth)
+        ):
+            findings.left_out |= {one.title: "no quantile" for one in columns if one not in used}
+            return quantiles
     if len(columns) == 1 or not all(column.holds_numbers for column in columns):
         return [Member(column.name, {"": column}) for column in columns]
     members = members_among(columns, labels, request.needs_truth, findings)

@@ -6,8 +6,7 @@ import numpy as np
 
 from gadsim.arrays import Array, Floats, Integers
 from gadsim.checks import listed
-from gadsim.io.cells import Column
-from gadsim.io.layouts.keys import flag_words
+from gadsim.io.cells import Column, flag_words
 from gadsim.io.meaning.class_axis import places_of_classes
 from gadsim.io.meaning.targets import Labels
 from gadsim.io.naming import common_start, places_among, word_spans, words_of
@@ -71,7 +70,7 @@ def _groups(names: Sequence[str], is_free: Array) -> Iterator[_Group]:
 
 def _summing_to_one(columns: Sequence[Column], values: Floats) -> Iterator[_Group]:
     """Sets with a common stem, and then sets of neighbours, whatever their names."""
-    is_free = ~((values < -1e-6) | (values > 1 + 1e-6)).any(axis=1)
+    is_free = np.asarray(~((values < -1e-6) | (values > 1 + 1e-6)).any(axis=1))
     for group in _groups([column.name for column in columns], is_free):
         # Beside its probabilities, a model may give its predicted label.
         fractional = tuple(at for at in group if not columns[at].is_whole)

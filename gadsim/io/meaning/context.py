@@ -11,8 +11,7 @@ from scipy.special import fdtrc
 
 from gadsim.arrays import Array, Floats
 from gadsim.io import roles
-from gadsim.io.cells import Column
-from gadsim.io.layouts.keys import flag_words
+from gadsim.io.cells import Column, flag_words
 from gadsim.io.request import Findings
 
 _SUBJECT = re.compile(
@@ -90,9 +89,7 @@ def doubt_independence(
             continue
         n_rows, n_groups = len(column.numbers), column.n_distinct
         name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).casefold()
-        if not (
-            _FEWEST_GROUPS <= n_groups < n_rows and (column.has_number | column.has_word).all()
-        ):
+        if not (_FEWEST_GROUPS <= n_groups < n_rows and column.has_value.all()):
             continue
         is_named = _SUBJECT.search(name) and len(pd.unique(column.spelled)) < n_rows
         if is_named or (errors is not None and _cluster(errors, column.codes)):

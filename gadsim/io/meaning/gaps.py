@@ -6,8 +6,7 @@ import numpy as np
 
 from gadsim.arrays import Array
 from gadsim.checks import listed
-from gadsim.io.cells import Column
-from gadsim.io.layouts.keys import described
+from gadsim.io.cells import Column, described
 from gadsim.io.notation import is_numeral
 from gadsim.io.parts import Member, Table
 from gadsim.io.request import Findings, Request
@@ -26,31 +25,31 @@ def usable_rows(
         _check_notation(column)
     faults: list[tuple[Member | None, Column, Array]] = [
         *((None, column, ~column.has_number) for column in numeric),
-        *((None, column, ~_has_label(column)) for column in labelled),
+        *((None, column, ~column.has_value) for column in labelled),
     ]
     are_labels, skips = holds_labels(table.members), request.missing == "skip"
+    member: Member | None
     for member, column in predictions:
-        if not (is_held := _has_label(column) if are_labels else column.has_number).all():
+        if not (is_held := column.has_value if are_labels else column.has_number).all():
             faults.append((member, column, ~is_held & column.has_word if skips else ~is_held))
     is_faulty = np.zeros(len(table.members[0].first.numbers), bool)
     for _, _, is_gap in faults:
         is_faulty |= is_gap
     if skips:
-        is_empty = ~_presence(table.members, are_labels, findings).any(axis=0)
-        faults.append((None, table.members[0].first, is_empty))
+        is_empty = np.asarray(~_presence(table.members, are_labels, findings).any(axis=0))
         is_faulty |= is_empty
     if is_faulty.any() and not (request.drop_missing and not is_faulty.all()):
         position = int(is_faulty.argmax())
-        member, column, _ = next(fault for fault in faults if fault[2][position])
+        member, found, _ = next((one for one in faults if one[2][position]), (None, None, None))
         remedies = []
         if not is_faulty.all():
             remedies.append(
                 f"--drop-missing drops such rows, of which there are {is_faulty.sum():,}"
             )
-        if member and not skips and not column.has_word[position]:
+        if member and found and not skips and not found.has_word[position]:
             remedies.append("--missing skip combines the experts that are present")
         remedy = ", and ".join(remedies) or "no row is complete"
-        raise ValueError(f"{_fault(table, member, column, position)}; {remedy}")
+        raise ValueError(f"{_fault(table, member, found, position)}; {remedy}")
     findings.n_dropped += int(is_faulty.sum())
     return ~is_faulty
 
@@ -60,10 +59,6 @@ def holds_labels(members: Sequence[Member]) -> bool:
     return not any(
         one.holds_numbers for member in members for one in member.columns.values()
     ) and any(member.first.has_word.any() for member in members)
-
-
-def _has_label(column: Column) -> Array:
-    return np.asarray(column.has_number | column.has_word)
 
 
 def _check_notation(column: Column) -> None:
@@ -85,7 +80,7 @@ def _presence(members: Sequence[Member], are_labels: bool, findings: Findings) -
     present, partial = [], {}
     for member in members:
         held = np.array(
-            [_has_label(one) if are_labels else one.has_number for one in member.columns.values()]
+            [one.has_value if are_labels else one.has_number for one in member.columns.values()]
         )
         present.append(held.all(axis=0))
         if count := np.count_nonzero(held.any(axis=0) & ~present[-1]):
@@ -99,14 +94,14 @@ def _presence(members: Sequence[Member], are_labels: bool, findings: Findings) -
     return np.array(present)
 
 
-def _fault(table: Table, member: Member | None, column: Column, position: int) -> str:
+def _fault(table: Table, member: Member | None, column: Column | None, position: int) -> str:
+    if column is None:
+        origin = table.members[0].first.origin
+        place = described(table.keys, position) if table.keys else origin.place(position)
+        return f"{place} has no expert present"
     if column.origin.rows[position]:
         if not column.is_filled()[position]:
             return f"{column.place(position)} is empty"
-        if column.has_number[position]:
-            return (
-                f"{column.origin.place(position)} has no expert with all its classes or quantiles"
-            )
         return (
             f"{column.place(position)} holds {column.shown(position)}, which is not a finite number"
         )

@@ -15,6 +15,7 @@ from gadsim.io.request import Findings
 
 _FEWEST_ROWS, _ENOUGH_ROWS = 8, 20
 _MOST_TRIED = 40  # columns, as ends of intervals
+_MANY = 10  # experts, as in a forest
 _NEARLY_ALL = 0.98
 _UPPER_WORDS = {"lo": "hi", "low": "high", "lower": "upper", "lwr": "upr"}
 
@@ -48,7 +49,7 @@ def without_impostors(
         found = [members[at].name for at in sorted(doubted) if doubted[at] == reason]
         remedy = f"--ignore {shlex.join(found)}" if len(found) <= 12 else "--ignore"
         findings.doubts.append(
-            f"{listed(map(repr, found))} {'is' if len(found) == 1 else 'are each'} taken as an "
+            f"{'each of ' * (len(found) > 1)}{listed(map(repr, found))} is taken as an "
             f"expert, but {reason}; give {remedy} to leave {'it' if len(found) == 1 else 'them'} "
             "out, or name the experts with --experts"
         )
@@ -72,38 +73,49 @@ def _doubts(members: Sequence[Member], z: Floats, y: Floats | None) -> Verdicts:
 
 
 def _constants(members: Sequence[Member], z: Floats, y: Floats | None) -> Verdicts:
-    # Among many voters, some never name a rare class.
-    if y is not None and len(z) >= 10 and len(np.unique(y)) == 2 and np.isin(z, y).all():
-        return
     for at in np.flatnonzero(np.nanmin(z, axis=1) == np.nanmax(z, axis=1)).tolist():
         numbers = members[at].first.numbers
-        if np.nanmin(numbers) == np.nanmax(numbers):
+        # Among many trees, some never predict anything but the commonest value.
+        is_cautious = y is not None and len(z) >= _MANY and np.mean(y == np.nanmin(numbers)) > 0.5
+        if np.nanmin(numbers) == np.nanmax(numbers) and not is_cautious:
             yield at, "is constant"
 
 
 def _far_off(z: Floats, y: Floats) -> Verdicts:
     """Judge by the kinder of the absolute and the squared error, as trees fail by either alone."""
-    errors, spread = z - y, y.std()
+    errors, spread, deviation = z - y, y.std(), np.abs(y - np.median(y)).mean()
     ratio = np.fmin(
         np.sqrt(np.nanmean(errors**2, axis=1)) / spread,
-        np.nanmean(np.abs(errors), axis=1) / np.abs(y - np.median(y)).mean(),
+        np.nanmean(np.abs(errors), axis=1) / deviation,
     )
     has_skill = ratio < 1
-    is_far = ratio > (4 if len(y) >= _FEWEST_ROWS else 20 if has_skill.any() else np.inf)
-    if len(y) >= _FEWEST_ROWS and has_skill.any():
-        is_far |= np.abs(np.nanmean(errors, axis=1)) > 1.5 * spread
+    # A few wild predictions do not make a column a stranger, and nor does a narrow sample.
+    typical = np.nanmedian(np.abs(errors), axis=1)
+    usual = np.fmin(ratio, typical / (0.8 * spread))
+    is_far = (usual > 20) | ((usual > 4) & (usual > 3 * np.nanmin(usual)))
+    if len(y) < _FEWEST_ROWS:
+        is_far = (usual > 20) & has_skill.any() & (len(z) < _MANY)
+    elif has_skill.any():
+        is_far |= np.abs(np.nanmedian(errors, axis=1)) > 1.5 * spread + 3 * np.nanstd(
+            errors, axis=1
+        ) / np.sqrt(len(y))
     yield from _all(is_far, "is far worse than predicting a constant")
     if len(y) >= _ENOUGH_ROWS and has_skill.any():
         # Beside a skewed truth, a horizon or a coordinate is hardly worse than any constant.
-        typical = np.median(ratio[has_skill])
-        is_whole = ~(z % 1 > 0).any(axis=1)
-        is_alien = (ratio > 2.5 * typical) | (np.nanstd(z, axis=1) < spread / 20)
+        # It still stands apart, where the poorest of many trees has others close below it.
+        is_apart = ratio > max(1.02, 1.5 * ratio[has_skill].max() * (len(z) >= _MANY))
+        is_apart &= typical > np.median(np.abs(y - np.median(y)))
+        is_apart &= (ratio > 2 * np.nanmedian(ratio)) | (has_skill.mean() > 0.5) | (len(z) < 2 * _MANY)
+        is_whole = np.asarray(~(z % 1 > 0).any(axis=1))
+        spreads, correlations = np.nanstd(z, axis=1), _correlations(z, y)
+        is_alien = (ratio > 2.5 * np.median(ratio[has_skill])) | (spreads < spread / 20)
         is_alien |= is_whole & ~is_whole[has_skill].any()
-        is_unrelated = ~(_correlations(z, y) > 0.2 + 1.5 / np.sqrt(len(y)))
-        is_lost = is_alien & is_unrelated & (ratio > 1.02) & (typical < 0.9)
-        yield from _all(
-            is_lost, "is worse than predicting a constant, and does not follow the truth"
-        )
+        # However noisy, an expert rises with the truth, and about as fast.
+        steepest = (correlations + 2 / np.sqrt(len(y))) * spreads / spread
+        is_unrelated = (correlations < 0.2 + 1.5 / np.sqrt(len(y))) & (steepest < 0.7)
+        is_unrelated |= correlations + 2 / np.sqrt(len(y)) < 0.2
+        reason = "is worse than predicting a constant, and does not follow the truth"
+        yield from _all(is_apart & is_alien & is_unrelated, reason)
 
 
 def _unlike_classifiers(z: Floats, y: Floats) -> Verdicts:
@@ -148,23 +160,25 @@ def _derived(names: Sequence[str], z: Floats, y: Floats, is_binary: bool) -> Ver
         for form in (errors, -errors, np.abs(errors), errors**2):
             is_equal = np.abs(z - form).max(axis=1) < 0.02 * z.std(axis=1)
             yield from _all(is_equal & ~is_binary, "is the error of the other experts' mean")
-    if is_binary and len(y) >= _ENOUGH_ROWS:
-        is_vote, decided = np.isin(z, (0, 1)).all(axis=1), (z > 0.5).astype(float)
-        is_right = (decided == (y > 0)).astype(float)
-        for form, reason in (
-            (is_right, "says where {} is right"),
-            (1 - is_right, "says where {} is wrong"),
-        ):
-            for at, source, gap in _equal_rows(z, form):
-                if (
-                    not gap
-                    and len(z) < _MOST_TRIED
-                    and is_right[at].mean() < is_right[source].mean()
-                ):
-                    yield at, reason.format(repr(names[source]))
-        for at, source, gap in _equal_rows(z, np.where(is_vote[:, None], np.nan, decided)):
-            if not gap and is_vote.sum() <= (~is_vote).sum():
-                yield at, f"is just the class that {names[source]!r} favours"
+    if is_binary and len(z) < _MOST_TRIED:
+        yield from _decisions(names, z, y)
+
+
+def _decisions(names: Sequence[str], z: Floats, y: Floats) -> Verdicts:
+    """Columns of 0 and 1 that follow from another column's probabilities, mistakes and all."""
+    decided = (z > 0.5).astype(float)
+    is_wrong = decided != (y > 0)
+    is_vote = np.asarray(np.isin(z, (0, 1)).all(axis=1))
+    # Good voters agree by chance, unless they share several mistakes of both kinds.
+    is_telling = np.minimum(is_wrong @ (y > 0).astype(int), is_wrong @ (y <= 0).astype(int)) >= 2
+    for form, reason, is_source in (
+        (1.0 * ~is_wrong, "says where {} is right", is_telling),
+        (1.0 * is_wrong, "says where {} is wrong", is_telling & (is_wrong.mean(axis=1) < 0.5)),
+        (decided, "is just the class that {} favours", is_telling & ~is_vote),
+    ):
+        for at, source, gap in _equal_rows(z, np.where(is_source[:, None], form, np.nan)):
+            if not gap:
+                yield at, reason.format(repr(names[source]))
 
 
 def _equal_rows(z: Floats, forms: Floats) -> Iterator[tuple[int, int, float]]:
@@ -196,7 +210,9 @@ def _named_intervals(names: Sequence[str], z: Floats) -> Verdicts:
             is_between = ((z[low] <= z) & (z <= z[high]))[:, is_known].mean(axis=1) >= _NEARLY_ALL
             is_between[[low, high]] = False
             stem = set(words) - set(_UPPER_WORDS)
-            is_named = any(set(words_of(names[at])) <= stem for at in np.flatnonzero(is_between))
+            is_named = any(
+                set(words_of(names[at])) <= stem for at in np.flatnonzero(is_between).tolist()
+            )
             if is_named or (is_between.any() and is_known.sum() >= _ENOUGH_ROWS):
                 yield from dict.fromkeys((low, high), "one end of an interval").items()
 
@@ -214,26 +230,29 @@ def _intervals(names: Sequence[str], z: Floats, y: Floats) -> Verdicts:
         is_inner &= side * (above[at] - above) >= 0.15
         if not is_inner.any():
             continue
-        # A biased expert has errors of its own; an end shares the centre's, or has a mirror image.
+        # A biased expert has errors of its own; an end has a mirror image, or shares the centre's.
         inner = np.flatnonzero(is_inner)
-        widths = gaps[inner]
-        is_mirrored = any(True for _ in _equal_rows(z, 2 * z[inner[:1].repeat(len(z))] - z[at]))
-        is_tied = (_correlations(errors[inner], errors[at]) > 0.5 + 1 / np.sqrt(len(y))) & (
-            widths.std(axis=1) < widths.mean(axis=1)
+        inner = inner[np.argsort(np.abs(above[inner] - 0.5))[:_MANY]]
+        widths, own = gaps[inner], errors[inner]
+        mirrored = np.abs((2 * z[inner] - z[at])[:, None, :_MOST_TRIED] - z[:, :_MOST_TRIED]).max(
+            axis=2
         )
-        is_flanked = (side * (0.5 - above[inner]) >= 0.22).any() and len(inner) > 1 and len(y) >= 50
-        if is_mirrored or is_tied.any() or (is_flanked and len(z) < _MOST_TRIED):
-            other, word = names[inner[is_tied.argmax()]], "above" if side > 0 else "below"
-            yield (
-                at,
-                f"lies {word} {other!r} throughout, like one end of an interval",
-            )
+        is_centre = mirrored.min(axis=1) < 0.02 * widths.mean(axis=1)
+        if len(y) >= _ENOUGH_ROWS and abs(above[at] - 0.5) >= 0.3:
+            is_wide = (widths.mean(axis=1) > own.std(axis=1)) & (np.abs(above[inner] - 0.5) < 0.25)
+            is_tied = _correlations(own, errors[at]) > 0.5 + 1 / np.sqrt(len(y))
+            is_flanked = (side * (0.5 - above[inner]) >= 0.3).any() and len(y) >= 50
+            is_centre |= is_wide & (is_tied | is_flanked)
+        if is_centre.any():
+            other, word = names[inner[is_centre.argmax()]], "above" if side > 0 else "below"
+            yield at, f"lies {word} {other!r} throughout, like one end of an interval"
 
 
 def _correlations(z: Floats, y: Floats) -> Floats:
     centred = np.nan_to_num(z - np.nanmean(z, axis=1, keepdims=True))
     products = centred @ (y - y.mean())
-    return np.nan_to_num(products / np.linalg.norm(centred, axis=1) / np.linalg.norm(y - y.mean()))
+    sizes = np.linalg.norm(centred, axis=1) * np.linalg.norm(y - y.mean())
+    return np.asarray(np.nan_to_num(products / sizes))
 
 
 def _all(is_found: Array, reason: str) -> Verdicts:

@@ -61,9 +61,9 @@ def _further_headers(sheet: Sheet) -> list[int]:
     if len(worded) == len(numeric) > 1:
         is_name = [one.has_word & ~one.marked(_is_faulty_number) for one in worded]
         # The first row may give units.
-        for position in np.flatnonzero(np.all(is_name, axis=0)[1:]) + 1:
+        for position in (np.flatnonzero(np.all(is_name, axis=0)[1:]) + 1).tolist():
             if len({column.shown(position) for column in worded}) == len(worded):
-                found.add(int(position))
+                found.add(position)
     return sorted(found)
 
 
@@ -149,7 +149,7 @@ def selected(sheets: Sequence[Sheet], where: Sequence[tuple[str, str]]) -> list[
             roles.find_column("--where", name, sheets[0].columns)
         for position, column in enumerate(columns):
             # A hub's truth has a column for the quantile level, and leaves it empty.
-            if column and (column.has_number.any() or column.has_word.any() or not position):
+            if column and (column.has_value.any() or not position):
                 is_met = np.any([_is_equal(column, value) for value in values], axis=0)
                 if not is_met.any():
                     raise ValueError(

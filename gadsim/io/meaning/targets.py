@@ -87,7 +87,7 @@ def truth_part(sheet: Sheet, predictions: Sheet, request: Request) -> Part:
 
 def may_identify(column: Column, truth: Column | None) -> bool:
     """Whether it is text or bookkeeping, of which keys are made."""
-    is_blank = not (column.has_number.any() or column.has_word.any())
+    is_blank = not column.has_value.any()
     is_no_expert = roles.reason_to_leave_out(column, truth) is not None
     return is_no_expert and not is_blank and not roles.is_row_weights(column)
 
@@ -136,5 +136,7 @@ def positive_class(classes: list[str], positive: str | None) -> str | None:
 
 def recoded(column: Column, labels: Labels, numbers: list[float]) -> Column:
     """The column with a number for each class, and text only in its gaps."""
-    text = None if column.text is None else np.where(labels.codes < 0, column.text, None)
+    if (text := column.text) is not None:
+        text = text.copy()
+        text[labels.codes >= 0] = None
     return replace(column, numbers=np.array([*numbers, np.nan])[labels.codes], text=text)
