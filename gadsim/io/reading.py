@@ -24,11 +24,11 @@ from gadsim.io.meaning.class_axis import on_one_axis
 from gadsim.io.meaning.gaps import holds_labels, usable_rows
 from gadsim.io.meaning.impostors import without_impostors
 from gadsim.io.meaning.quantile_columns import check_same_levels, levels_of
-from gadsim.io.meaning.rows import data_rows, selected
+from gadsim.io.meaning.stray_rows import data_rows, selected
 from gadsim.io.meaning.targets import Labels, as_binary, recoded, truth_part
 from gadsim.io.notation import plain
-from gadsim.io.parts import Table
 from gadsim.io.request import Findings, Request
+from gadsim.io.table import Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,9 @@ def test_unpacking_stops_at_the_limit(compress, separator, file, read, monkeypat
         read(file(content))
 
 
-def test_the_limits_hold_for_all_files_together_and_for_a_long_table_made_wide(file, read, monkeypatch):
+def test_the_limits_hold_for_all_files_together_and_for_a_long_table_made_wide(
+    file, read, monkeypatch
+):
     monkeypatch.setattr(limits, "MAX_CELLS", 300)
     table = {"y": np.arange(60) / 7, "id": range(60), "p": np.arange(60) / 9}
     with pytest.raises(ValueError, match="at most 300 cells, got 360"):
@@ -53,7 +55,13 @@ def test_a_stray_cell_is_found_before_the_sheet_is_loaded(cell, file, read):
 def test_text_in_parquet_is_held_only_within_the_limit(encoding, values, file, read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_PARQUET_TEXT", 10**5)
     notes = ["x" * 10**4 + str(n % 2) for n in range(24)]
-    table = {"y": values.y, "a": values.a, "site": ["06", "US"] * 12, "note": notes, "l": [[1]] * 24}
+    table = {
+        "y": values.y,
+        "a": values.a,
+        "site": ["06", "US"] * 12,
+        "note": notes,
+        "l": [[1]] * 24,
+    }
     codings = {"column_encoding": {"site": encoding, "note": encoding}, "use_dictionary": False}
     parquet.write_table(pa.table(table), "p", **codings if encoding else {})
     data = read("p", columns=["site"])
@@ -92,7 +100,9 @@ def test_npy_files_are_never_unpickled(file, read, monkeypatch):
 
 def test_arrays_of_other_shapes(values, file, read):
     truth = "--truth", file(values.y, "y.npy")
-    np.testing.assert_array_equal(read(file(values.both, "p.npy"), *truth).experts.predictions, values.both)
+    np.testing.assert_array_equal(
+        read(file(values.both, "p.npy"), *truth).experts.predictions, values.both
+    )
     with pytest.raises(ValueError, match="first axis must be the instances"):
         read(file(values.both.T, "p.npy"), *truth)
     with pytest.raises(ValueError, match=r"got float64 of shape \(24, 2, 1, 1\)"):

@@ -17,8 +17,8 @@ from gadsim.io.layouts.keys import Shared, combined, counted, first_rows
 from gadsim.io.limits import check_size
 from gadsim.io.naming import names_of_files
 from gadsim.io.notation import as_text, plain
-from gadsim.io.parts import Member, Part, Table
 from gadsim.io.request import Findings, Request
+from gadsim.io.table import Member, Part, Table
 
 
 def long_table(

@@ -8,8 +8,8 @@ from gadsim.checks import listed
 from gadsim.io import roles
 from gadsim.io.cells import Column, flag_words
 from gadsim.io.layouts.keys import combined, counted, first_rows
-from gadsim.io.parts import Part, Table
 from gadsim.io.request import Findings, Request
+from gadsim.io.table import Part, Table
 
 _MOST_COLUMNS = 8  # of numbers, in a long table
 _MOST_LEVELS = 101

@@ -17,8 +17,8 @@ from gadsim.io.meaning.quantile_columns import quantile_members
 from gadsim.io.meaning.targets import Labels, labels_in, may_identify
 from gadsim.io.naming import names_of_files
 from gadsim.io.notation import plain
-from gadsim.io.parts import Member, Part, Table
 from gadsim.io.request import Findings, Request
+from gadsim.io.table import Member, Part, Table
 
 
 def wide_table(

@@ -17,8 +17,8 @@ from gadsim.io.meaning.targets import (
     recoded,
 )
 from gadsim.io.naming import distinctive, places_among
-from gadsim.io.parts import Member, Table, matrix, sampled_rows
 from gadsim.io.request import Findings, Request
+from gadsim.io.table import Member, Table, matrix, sampled_rows
 
 _MUCH_BETTER = 1.25
 _FEWEST_PER_CLASS = 10

@@ -10,8 +10,8 @@ from gadsim.io.cells import Column, flag_words
 from gadsim.io.meaning.class_axis import places_of_classes
 from gadsim.io.meaning.targets import Labels
 from gadsim.io.naming import common_start, places_among, word_spans, words_of
-from gadsim.io.parts import Member, matrix, sampled_rows
 from gadsim.io.request import Findings
+from gadsim.io.table import Member, matrix, sampled_rows
 
 _FEWEST_ROWS = 8  # for sums of 1 to be no accident
 _SURE = 3  # standard errors

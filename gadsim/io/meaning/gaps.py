@@ -8,8 +8,8 @@ from gadsim.arrays import Array
 from gadsim.checks import listed
 from gadsim.io.cells import Column, described
 from gadsim.io.notation import is_numeral
-from gadsim.io.parts import Member, Table
 from gadsim.io.request import Findings, Request
+from gadsim.io.table import Member, Table
 
 
 def usable_rows(

@@ -10,8 +10,8 @@ from gadsim.arrays import Array, Floats
 from gadsim.checks import listed
 from gadsim.io.cells import Column
 from gadsim.io.naming import words_of
-from gadsim.io.parts import Member, matrix, sampled_rows
 from gadsim.io.request import Findings
+from gadsim.io.table import Member, matrix, sampled_rows
 
 _FEWEST_ROWS, _ENOUGH_ROWS = 8, 20
 _MOST_TRIED = 40  # columns, as ends of intervals
@@ -105,7 +105,9 @@ def _far_off(z: Floats, y: Floats) -> Verdicts:
         # It still stands apart, where the poorest of many trees has others close below it.
         is_apart = ratio > max(1.02, 1.5 * ratio[has_skill].max() * (len(z) >= _MANY))
         is_apart &= typical > np.median(np.abs(y - np.median(y)))
-        is_apart &= (ratio > 2 * np.nanmedian(ratio)) | (has_skill.mean() > 0.5) | (len(z) < 2 * _MANY)
+        is_apart &= (
+            (ratio > 2 * np.nanmedian(ratio)) | (has_skill.mean() > 0.5) | (len(z) < 2 * _MANY)
+        )
         is_whole = np.asarray(~(z % 1 > 0).any(axis=1))
         spreads, correlations = np.nanstd(z, axis=1), _correlations(z, y)
         is_alien = (ratio > 2.5 * np.median(ratio[has_skill])) | (spreads < spread / 20)

@@ -64,7 +64,9 @@ def test_what_is_doubtful_stays_and_is_named_with_its_flag(columns, reason, file
     assert read(path, "--ignore", *columns).doubts == []
 
 
-@pytest.mark.parametrize(("column", "reason"), DOUBTED_BESIDE_CLASSES.values(), ids=DOUBTED_BESIDE_CLASSES)
+@pytest.mark.parametrize(
+    ("column", "reason"), DOUBTED_BESIDE_CLASSES.values(), ids=DOUBTED_BESIDE_CLASSES
+)
 def test_doubts_beside_probabilities(column, reason, file, read):
     (doubt,) = read(file({"y": LABELS, "a": P, "b": Q, "x": column})).doubts
     assert doubt.startswith("'x'")
@@ -80,7 +82,12 @@ def test_a_horizon_beside_skewed_counts(file, read):
 def test_poor_and_biased_experts_raise_no_alarm(file, read):
     noise = np.random.default_rng(1).normal(size=(3, n))
     table = {"y": Y, "a": A, "noisy": Y + 12 * noise[0], "lr_low": Y - 3 + 2 * noise[1]}
-    data = read(file(table | {"lr_high": Y + 3 + 2 * noise[2], "ridge_0.1": B, "ridge_0.5": A + 0.1 * noise[0]}))
+    data = read(
+        file(
+            table
+            | {"lr_high": Y + 3 + 2 * noise[2], "ridge_0.1": B, "ridge_0.5": A + 0.1 * noise[0]}
+        )
+    )
     assert (len(data.experts.names), data.doubts) == (6, [])
 
 

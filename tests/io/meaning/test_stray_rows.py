@@ -82,7 +82,12 @@ def test_absent_experts_cost_no_row_but_faulty_cells_are_still_named(file, read)
         read(file(content))
     data = read(file(content), "--missing", "skip")
     assert data.experts.present.tolist() == [[True, False], [False, True], [True, True]]
-    for row, message in {"4,oops,1": "'oops'", "4,inf,1": "'inf'", ",1,2": "'y'", "4,,": "no expert"}.items():
+    for row, message in {
+        "4,oops,1": "'oops'",
+        "4,inf,1": "'inf'",
+        ",1,2": "'y'",
+        "4,,": "no expert",
+    }.items():
         with pytest.raises(ValueError, match=f"row 5.*{message}"):
             read(file(content + row), "--missing", "skip")
         assert read(file(content + row), "--missing", "skip", "--drop-missing").n_dropped == 1
@@ -91,6 +96,9 @@ def test_absent_experts_cost_no_row_but_faulty_cells_are_still_named(file, read)
 def test_where_keeps_rows_by_text_or_by_value(table, file, read):
     path = file(table.assign(h=[1, 2, 3] * 8, part=["Test", "train"] * 12))
     data = read(path, "--where", "h=1.0", "--where", "h=3", "--where", "part=test")
-    assert (data.experts.names, data.y.tolist()) == (["a", "b"], table.y[[0, 2, 6, 8, 12, 14, 18, 20]].tolist())
+    assert (data.experts.names, data.y.tolist()) == (
+        ["a", "b"],
+        table.y[[0, 2, 6, 8, 12, 14, 18, 20]].tolist(),
+    )
     with pytest.raises(ValueError, match="did you mean 'part'"):
         read(path, "--where", "parts=test")
