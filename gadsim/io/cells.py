@@ -58,6 +58,7 @@ class Column:
     origin: Origin
     positions: tuple[int, ...]  # in each of the origin's sources
     is_index: bool = False  # the format itself says so
+    is_padded: bool = False  # with zeros, as in 06
 
     @classmethod
     def parsed(cls, name: str, cells: Any, decimal: str, origin: Origin, position: int) -> "Column":
@@ -230,7 +231,9 @@ def stacked(tables: Sequence[Sequence[Column]]) -> list[Column]:
                 [np.full(len(one.numbers), None) if one.text is None else one.text for one in parts]
             )
         positions = tuple(position for part in parts for position in part.positions)
-        columns.append(Column(parts[0].name, numbers, text, origin, positions, parts[0].is_index))
+        columns.append(
+            replace(parts[0], numbers=numbers, text=text, origin=origin, positions=positions)
+        )
     return columns
 
 

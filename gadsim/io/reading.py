@@ -108,6 +108,7 @@ def _reading(table: Table, request: Request, findings: Findings) -> Reading:
         is_plain = experts.predictions.ndim == 2 and classes is None
         errors = experts.predictions.mean(axis=1) - y if is_plain and table.context else None
         subjects = [one for one in table.context if one.key != plain(request.time or "")]
+        subjects += [one.first for one in table.members if context.is_named_as_subject(one.first)]
         context.doubt_independence(kept(subjects), errors, findings)
     columns = {
         name: context.as_times(one, findings) if name == request.time else context.as_labels(one)
@@ -170,7 +171,10 @@ def _with_coded_labels(table: Table) -> tuple[Table, list[str] | None, None]:
 
 def _further(flag: str, name: str, table: Table) -> Column:
     columns = [*table.context, *filter(None, [table.truth])]
-    column = roles.find_column(flag, name, columns)
+    experts = (member.first for member in table.members)  # only to suggest the nearest name
+    column = roles.column_named(name, columns) or roles.find_column(
+        flag, name, [*columns, *experts]
+    )
     if column.text is not None and column.text[0] == UNREAD:
         raise ValueError(f"{flag} must name a column of short labels, but {name!r} is too long")
     return column

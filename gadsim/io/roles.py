@@ -99,6 +99,8 @@ def reason_to_leave_out(column: Column, target: Column | None) -> str | None:
         return f"numbers that are not plain, such as {words[0]!r}" if is_wrapped else "text"
     if not column.name or column.is_index:
         return "an index" if column.name or not column.positions[0] else "no name"
+    if column.is_padded and not (target and target.is_padded):
+        return "codes with leading zeros"
     if is_row_weights(column):
         return "row weights; see --sample-weight"
     if is_bookkeeping(column):
@@ -120,7 +122,7 @@ def is_bookkeeping(column: Column) -> bool:
         return True
     if column.holds_numbers and not column.is_whole:
         return False
-    words = _name_words(column)
+    words = name_words(column.name)
     return words[-1] in _COUNTING_WORDS or words[0] == "id"
 
 
@@ -134,7 +136,7 @@ def is_row_numbers(column: Column) -> bool:
 
 def is_fold(column: Column) -> bool:
     """Whether it is named as a part of a cross-validation."""
-    return not _FOLD_WORDS.isdisjoint(_name_words(column))
+    return not _FOLD_WORDS.isdisjoint(name_words(column.name))
 
 
 def is_counter(column: Column) -> bool:
@@ -142,5 +144,6 @@ def is_counter(column: Column) -> bool:
     return column.is_whole and bool((np.diff(column.numbers[column.has_number]) == 1).all())
 
 
-def _name_words(column: Column) -> list[str]:
-    return re.split(r"[\s_.-]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name)))
+def name_words(name: str) -> list[str]:
+    """The parts of a name such as row_id or PassengerId."""
+    return re.split(r"[\s_.-]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))

@@ -58,7 +58,7 @@ def test_text_in_parquet_is_held_only_within_the_limit(encoding, values, file, r
     table = {
         "y": values.y,
         "a": values.a,
-        "site": ["06", "US"] * 12,
+        "site": ["UK", "US"] * 12,
         "note": notes,
         "l": [[1]] * 24,
     }

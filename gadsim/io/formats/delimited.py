@@ -5,6 +5,7 @@ import itertools
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -29,6 +30,7 @@ from gadsim.io.request import Request
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _HEAD_CHARACTERS, _LONGEST_LINE = 2**18, 2**23
 _LEAST_HEAD_LINES = 12
+_PADDED = re.compile(r"0\d+")
 # Older versions of pandas round numbers correctly only when asked to, and cut a row that is too
 # long in silence if it starts a chunk.
 _IS_RECENT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
@@ -40,6 +42,7 @@ class _Layout(NamedTuple):
     names: list[str]
     n_above: int  # rows before the data, the header included
     decimal: str
+    padded: set[int]  # the columns in which some whole number starts with a zero
 
 
 def read_delimited(name: str, path: Path, n_lines: int, request: Request) -> Sheet:
@@ -126,7 +129,8 @@ def _layout(lines: list[str], request: Request) -> _Layout:
         names = ["", *names]
     cells = itertools.chain.from_iterable(body)
     decimal = request.decimal or decimal_mark(cells, separator == ";")
-    return _Layout(separator, names, n_above, decimal)
+    padded = {at for row in body for at, cell in enumerate(row) if _PADDED.fullmatch(cell)}
+    return _Layout(separator, names, n_above, decimal, padded)
 
 
 def _by_shape(rows: Rows, separator: str) -> Header | None:
@@ -196,6 +200,8 @@ def _sheet(name: str, path: Path, layout: _Layout) -> Sheet:
         _check_quotes(one, layout)
     if overflow.is_filled().any() or _may_be_padded(columns) or not _IS_RECENT:
         _check_widths(path, layout)
+    for at in (at for at in layout.padded if at < width and columns[at].is_whole):
+        columns[at] = replace(columns[at], is_padded=True)
     return Sheet(name, columns)
 
 

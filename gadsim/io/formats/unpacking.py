@@ -19,7 +19,7 @@ from gadsim.io.limits import check_bytes, check_cells
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _BLOCK, _SAMPLE = 2**18, 2**12
 
 
@@ -75,8 +75,9 @@ def as_utf8(path: Path, scratch: Path) -> tuple[Path, int]:
 
 
 def _encoding(sample: bytes) -> str:
+    candidates = _WIDE if sample.count(0) > len(sample) / 8 else _NARROW
     readings = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+        sample, cp_isolation=candidates, threshold=1, preemptive_behaviour=False
     )
     if not readings:
         raise _no_text("it is not in UTF-8, UTF-16, UTF-32 or Windows-1252")

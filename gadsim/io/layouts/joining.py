@@ -99,7 +99,8 @@ def merged(parts: Sequence[Part]) -> Part:
     truths = [part.truth for part in parts if part.truth]
     others = once([[one for one in part.others if one.key not in names] for part in parts])
     experts = [column for column in parts[0].experts if column.key not in names]
-    return Part(parts[0].path, experts, labels, others, _coalesced(truths) if truths else None)
+    truth = _coalesced(truths) if truths else None
+    return replace(parts[0], experts=experts, labels=labels, others=others, truth=truth)
 
 
 def without_repeated(

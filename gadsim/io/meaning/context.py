@@ -14,9 +14,10 @@ from gadsim.io import roles
 from gadsim.io.cells import Column, flag_words
 from gadsim.io.request import Findings
 
-_SUBJECT = re.compile(
-    r"(?<![a-z])(id|subj(ect)?|patient|participant|person|user|customer|speaker|site|group)(id)?(?![a-z])"
-)
+_SUBJECTS = {
+    *("id", "group", "site", "subject", "subj", "patient", "participant", "person", "user"),
+    *("customer", "speaker"),
+}
 _FEWEST_GROUPS = 3
 _OTHER_DATES = (
     *(mark.join(order) for mark in "/.-" for order in (("%d", "%m", "%y"), ("%m", "%d", "%y"))),
@@ -80,6 +81,11 @@ def _as_dates(texts: Array) -> list[pd.DatetimeIndex]:
     return []
 
 
+def is_named_as_subject(column: Column) -> bool:
+    """Whether it is called something like patient, site or user_id."""
+    return not _SUBJECTS.isdisjoint(roles.name_words(column.name.rstrip("#")))
+
+
 def doubt_independence(
     columns: Sequence[Column], errors: Floats | None, findings: Findings
 ) -> None:
@@ -88,10 +94,9 @@ def doubt_independence(
         if roles.is_fold(column) or (column.holds_numbers and not column.is_whole):
             continue
         n_rows, n_groups = len(column.numbers), column.n_distinct
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.name).casefold()
         if not (_FEWEST_GROUPS <= n_groups < n_rows and column.has_value.all()):
             continue
-        is_named = _SUBJECT.search(name) and len(pd.unique(column.spelled)) < n_rows
+        is_named = is_named_as_subject(column) and column.key_codes.max() + 1 < n_rows
         if is_named or (errors is not None and _cluster(errors, column.codes)):
             findings.doubts.append(
                 f"the {n_rows:,} rows have only {n_groups:,} values of {column.title!r}, but "

@@ -103,11 +103,11 @@ def _far_off(z: Floats, y: Floats) -> Verdicts:
     if len(y) >= _ENOUGH_ROWS and has_skill.any():
         # Beside a skewed truth, a horizon or a coordinate is hardly worse than any constant.
         # It still stands apart, where the poorest of many trees has others close below it.
-        is_apart = ratio > max(1.02, 1.5 * ratio[has_skill].max() * (len(z) >= _MANY))
-        is_apart &= typical > np.median(np.abs(y - np.median(y)))
-        is_apart &= (
-            (ratio > 2 * np.nanmedian(ratio)) | (has_skill.mean() > 0.5) | (len(z) < 2 * _MANY)
-        )
+        is_apart = (ratio > 1.02) & (typical > np.median(np.abs(y - np.median(y))))
+        if len(z) >= _MANY:
+            ranked = np.sort(ratio)
+            is_step = (ranked[1:] > 1.02) & (ranked[1:] > 2 * ranked[:-1])
+            is_apart &= ratio >= ranked[1:][is_step].min(initial=np.inf)
         is_whole = np.asarray(~(z % 1 > 0).any(axis=1))
         spreads, correlations = np.nanstd(z, axis=1), _correlations(z, y)
         is_alien = (ratio > 2.5 * np.median(ratio[has_skill])) | (spreads < spread / 20)

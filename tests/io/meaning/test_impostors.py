@@ -22,6 +22,7 @@ UNDERSTOOD = {
     "absolute error, rounded": {"x": np.abs(B - Y).round(1)},
     "squared error": {"x": (A - Y) ** 2},
     "percentage error": {"x": 100 * np.abs(A / Y - 1)},
+    "codes": {"x": [f"{code % 20:02}" for code in range(n)]},
     "statsforecast": {"a-lo-80": A - WIDTH, "a-hi-80": A + WIDTH},
     "Prophet": {"a_lower": A - WIDTH, "a_upper": A + WIDTH[::-1]},
 }
