@@ -22,7 +22,7 @@ def predictions(members: Sequence[Member], is_kept: Array, classes: list[str] | 
         labels = np.transpose([member.first.spelled for member in members])
         codes, texts = pd.factorize(labels.ravel())
         usual = [None if is_gap(text) else label_of(text) if classes else text for text in texts]
-        return np.take(np.array(usual, object), codes.reshape(labels.shape)[rows])
+        return np.asarray(np.array(usual, object)[codes.reshape(labels.shape)[rows]])
     if is_kept.all() and not members[0].has_levels:
         block = _in_place([member.first.numbers for member in members])
         if block is not None:

@@ -1,7 +1,6 @@
 """The flags that say how to read predictions."""
 
 import argparse
-from typing import Any
 
 from gadsim.cli.flags.common import LOSSES, option
 from gadsim.cli.values import scalar
@@ -27,17 +26,11 @@ def add_prediction_file(parser: argparse.ArgumentParser) -> None:
     option(parser, "--out", None, "a folder to write the results to", metavar="DIR")
 
 
-class _Files(argparse.Action):
-    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
-        namespace.files, namespace.file = values, values[0]
-
-
 def add_reading(parser: argparse.ArgumentParser) -> None:
     """Add the files, and the flags that find the experts in them."""
     parser.add_argument(
         "files",
         nargs="+",
-        action=_Files,
         metavar="FILE",
         help="one table, or a file for each expert: text, Parquet, xlsx, npy, or - for stdin",
     )

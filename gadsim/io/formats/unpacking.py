@@ -77,7 +77,7 @@ def as_utf8(path: Path, scratch: Path) -> tuple[Path, int]:
 def _encoding(sample: bytes) -> str:
     candidates = _WIDE if sample.count(0) > len(sample) / 8 else _NARROW
     readings = charset_normalizer.from_bytes(
-        sample, cp_isolation=candidates, threshold=1, preemptive_behaviour=False
+        sample, cp_isolation=candidates, threshold=np.inf, preemptive_behaviour=False
     )
     if not readings:
         raise _no_text("it is not in UTF-8, UTF-16, UTF-32 or Windows-1252")
