@@ -11,7 +11,7 @@ import pandas as pd
 from gadsim.arrays import Floats
 from gadsim.checks import listed
 from gadsim.data.validation import expert_index
-from gadsim.io.formats import read_sheet
+from gadsim.io.formats.sheets import read_sheet
 from gadsim.io.notation import as_number, plain
 from gadsim.io.request import Request
 from gadsim.selection.applying import by_name
