@@ -36,7 +36,7 @@ def condensed(sums: Floats, is_replicated: bool) -> Floats:
 def accumulate(lanes: Floats, n: int, stream: int, frames: Floats, sums: Floats) -> None:
     """Add the first n of a block's lanes to one stream's sums."""
     origin, scale = frames[stream, 0], frames[stream, 1]
-    for owner in range(REPLICATES):
+    for owner in range(sums.shape[2]):
         first_power = second_power = third_power = 0.0
         for first in range(0, LANES, REPLICATES):
             value = (lanes[first + owner] - origin) * scale

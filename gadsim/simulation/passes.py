@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +14,11 @@ from gadsim.kernel.block import LANES
 from gadsim.parallel import Workers
 from gadsim.simulation.order_statistics import Wanted
 from gadsim.simulation.scan import Streams, stretch_size, sum_range, tally_range
-from gadsim.simulation.store import Store
+from gadsim.simulation.store import PieceTask, Store
 from gadsim.simulation.tally import Brackets, Tally
 
 _FEW_KEPT = 2**19  # values that take less time to select from than tasks take to start
+_MOST_PARTS = 512  # each part has counts of its own, which in a run of hours would fill the memory
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class InPieces:
         tallies: list[list[Tally]] = [[] for _ in passes]
         for owner, piece in self._run(_tally_piece, passes, wanted.n, lambda _: LANES):
             tallies[owner].append(Tally(*piece))
+            if len(tallies[owner]) == _MOST_PARTS:
+                tallies[owner] = [Tally.joined(tallies[owner])]
 
         is_few = sum(part.kept.size for parts in tallies for part in parts) < _FEW_KEPT
         n_shares = 1 if is_few else math.ceil(self.workers.count / len(passes))
@@ -102,16 +106,20 @@ class InPieces:
             for owner, (streams, ends) in enumerate(passes)
             for start, stop in _cut(n, self._n_pieces(streams, n), step_of(streams))
         ]
-        stored = [self.store.piece(piece) if self.store else None for _, piece in pieces]
-        missing = [piece for (_, piece), found in zip(pieces, stored, strict=True) if found is None]
-        computed = self.workers.ordered(task, missing)
-        for (owner, piece), found in zip(pieces, stored, strict=True):
-            result = next(computed) if found is None else found
-            if self.store and found is None:
-                self.store.add_piece(piece, result)
-            self.on_piece(piece[0], piece[3] - piece[2], n)
-            yield owner, result
-        computed.close()
+        is_missing = [self._stored(piece) is None for _, piece in pieces]
+        missing = [piece for _, piece in itertools.compress(pieces, is_missing)]
+        with closing(self.workers.ordered(task, missing)) as computed:
+            for (owner, piece), is_new in zip(pieces, is_missing, strict=True):
+                # Another run may have finished these cells, and dropped their pieces, meanwhile.
+                result = next(computed) if is_new else self._stored(piece) or task(*piece)
+                if self.store and is_new:
+                    self.store.add_piece(piece, result)
+                self.on_piece(piece[0], piece[3] - piece[2], n)
+                yield owner, result
+            next(computed, None)  # lets joblib finish, where closing would abort it
+
+    def _stored(self, piece: PieceTask) -> Any:
+        return self.store.piece(piece) if self.store else None
 
     def _n_pieces(self, streams: Streams, n: int) -> int:
         """Enough for each to be short, and as many for each worker."""

@@ -8,7 +8,6 @@ import numpy as np
 from numba import types
 
 from gadsim.arrays import Array, Floats, Integers
-from gadsim.kernel.block import LANES
 from gadsim.kernel.intrinsics import count_bits, lowest_bit, which_equal, which_over, which_under
 from gadsim.kernel.jit import compiled, inline
 from gadsim.simulation.ranks import select
@@ -149,16 +148,14 @@ def sift(
     """Tally the first n of a block's lanes for one stream. What finds no room is still counted."""
     low, high, size, room = ends[stream, 0], ends[stream, 1], sizes[stream], kept.shape[1]
     is_replicated = counts.shape[2] > 1
-    if is_replicated:
-        _count_by_replicate(lanes, n, low, high, counts[stream])
     for first in range(0, n, 64):
         in_use = -1 if n - first >= 64 else (1 << (n - first)) - 1
         under = which_under(lanes, first, low) & in_use
         tied = which_equal(lanes, first, low) & in_use if low == high else 0
         inside = in_use & ~(under | tied | which_over(lanes, first, high))
-        if not is_replicated:
-            counts[stream, _UNDER, 0] += count_bits(under)
-            counts[stream, _AT_LOW, 0] += count_bits(tied)
+        _count(under, counts, stream, _UNDER)
+        if tied:
+            _count(tied, counts, stream, _AT_LOW)
         while inside:
             lane = np.uint64(first) + lowest_bit(inside)
             value, owner = lanes[lane], lane % np.uint64(REPLICATES) * np.uint64(is_replicated)
@@ -176,12 +173,11 @@ def sift(
 
 
 @inline
-def _count_by_replicate(lanes: Floats, n: int, low: float, high: float, counts: Integers) -> None:
-    for owner in range(REPLICATES):
-        found = 0
-        for first in range(0, LANES, REPLICATES):
-            found += (lanes[first + owner] < low) & (first + owner < n)
-        counts[_UNDER, owner] += found
-    if low == high:
-        for lane in range(n):
-            counts[_AT_LOW, lane % REPLICATES] += lanes[lane] == low
+def _count(flags: int, counts: Integers, stream: int, kind: int) -> None:
+    """Count the lanes of a word's set bits, each for its own replicate."""
+    if counts.shape[2] == 1:
+        counts[stream, kind, 0] += count_bits(flags)
+    else:
+        for owner in range(counts.shape[2]):
+            own = flags >> owner
+            counts[stream, kind, owner] += (own & 1) + (own >> REPLICATES & 1)
