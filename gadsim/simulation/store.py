@@ -15,7 +15,7 @@ import scipy
 from gadsim import __version__
 from gadsim.arrays import Array, Floats
 from gadsim.io.output import writable_folder
-from gadsim.kernel.jit import source_digest
+from gadsim.kernel.disk_cache import source_digest
 from gadsim.simulation.grid import Batch, Curve
 from gadsim.simulation.scan import Streams
 from gadsim.simulation.tally import Brackets

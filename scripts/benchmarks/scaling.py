@@ -1,6 +1,7 @@
 """Scaling: ratios of times."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,20 @@ def _report(label: str, numerator: Callable[[], object], denominator: Callable[[
     print(f"{label:52}{above / below:6.2f}")
 
 
+def _report_workers(label: str, job: dict[str, Any]) -> None:
+    """Two workers can gain no more than two runs side by side, which share nothing, do."""
+    alone = _job(**job)
+
+    def side_by_side() -> None:
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda _: alone(), range(2)))
+
+    one, two, both = race(alone, _job(**job, n_jobs=2), side_by_side, rounds=9)
+    gain, ceiling = one / two, 2 * one / both
+    label = f"one worker / two: {label}"
+    print(f"{label:52}{gain:6.2f}, {gain / ceiling:.0%} of two independent runs' {ceiling:.2f}")
+
+
 def run() -> None:
     """Workers, small ε, and ten times the work."""
     jobs: dict[str, dict[str, Any]] = {
@@ -28,7 +43,7 @@ def run() -> None:
         "one cell of 3e7 samples": {"mu": 1, "n_samples": 3e7},
     }
     for label, job in jobs.items():
-        _report(f"one worker / two: {label}", _job(**job), _job(**job, n_jobs=2))
+        _report_workers(label, job)
     for epsilon in (0.01, 0.001):
         _report(f"epsilon {epsilon} / epsilon 0.5", _job(epsilon=epsilon), _job())
     _report("ten times the samples", _job(n_samples=10 * N_SAMPLES), _job())

@@ -12,7 +12,6 @@ import pytest
 
 import gadsim
 from gadsim.cli import cluster
-from tests.losses.custom.test_loss import log_cosh
 from tests.support import command, refusal
 
 distributed = pytest.importorskip("distributed")
@@ -38,16 +37,24 @@ def on_cluster(**settings):
         return gadsim.simulate(**settings)
 
 
-@pytest.mark.parametrize("settings", [{"K": [3, 7]}, {"mu": 1, "n_samples": 2e6}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"K": [3, 7]},
+        {"mu": 1, "n_samples": 2e6},
+        {"mu": 1, "n_samples": 2e6, "statistic": "mean"},
+        {"mu": 1, "n_samples": 2e6, "sampler": "sobol"},
+        {"K": 2, "mu": [0, 1], "covariance": [[1, 0.3], [0.3, 2]], "rtol": 0.01},
+    ],
+)
 def test_the_cluster_gives_the_same_bits(client, settings, tmp_path):
     before = n_executed(client)
     assert on_cluster(**settings, cache=tmp_path).equals(gadsim.simulate(**settings))
     assert n_executed(client) >= before + 2
 
 
-def test_a_users_loss_travels(client):
-    loss = log_cosh()
-    assert on_cluster(loss=loss, mu=[0, 1]).equals(gadsim.simulate(loss, mu=[0, 1]))
+def test_a_users_loss_travels(client, log_cosh):
+    assert on_cluster(loss=log_cosh, mu=[0, 1]).equals(gadsim.simulate(log_cosh, mu=[0, 1]))
 
 
 def test_a_loss_that_differs_on_the_workers_fails_the_call_and_spares_them(client, monkeypatch):

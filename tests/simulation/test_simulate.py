@@ -8,13 +8,12 @@ from scipy import stats
 
 import gadsim
 from gadsim.simulation import runner
-from gadsim.simulation.draws import sample_experts
 from tests.oracle import LOSSES
 from tests.support import DATA, medians
 
 
 def draws(K, n, sigma2=2.0, rho=0.0, distribution="gaussian"):
-    return sample_experts(K, 0, sigma2, rho, distribution, n_samples=n)
+    return gadsim.sample_experts(K, 0, sigma2, rho, distribution, n_samples=n)
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -109,10 +108,13 @@ def test_other_backends_give_the_same_bits(backend):
     assert table.equals(gadsim.simulate(K=[3, 7], n_jobs=1))
 
 
-def test_memory_does_not_hold_the_samples():
-    gadsim.simulate("squared", 2, 0)
+@pytest.mark.parametrize(
+    "change", [{}, {"statistic": "mean"}, {"statistic": 1e-6}, {"sampler": "sobol"}]
+)
+def test_memory_does_not_hold_the_samples(change):
+    gadsim.simulate("squared", 2, 0, **change)
     tracemalloc.start()
-    gadsim.simulate("squared", 2, 0, n_samples=2e7, n_jobs=2)
+    gadsim.simulate("squared", 2, 0, n_samples=2e7, n_jobs=2, **change)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 80e6  # all the terms would take 1,600 MB
