@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from gadsim.arrays import Array, Floats
+from gadsim.arrays import Array, Floats, Integers
 
 _TAIL = 0.025
 _Z = float(special.ndtri(1 - _TAIL))
@@ -39,13 +39,14 @@ def _lower_position(level: float, n: int) -> float:
     return rank + (_TAIL - miss(rank)) / (miss(rank + 1) - miss(rank))
 
 
-def replicated_reach(excess: Floats) -> Floats:
+def replicated_reach(counts: Integers, sizes: Integers) -> Floats:
     """How many ranks a quantile's interval reaches to each side, from independent replicates.
 
-    `excess` holds, along its last axis, each replicate's count of samples under the estimate, less
-    the count expected. The true quantile also lies anywhere in the gap between two samples.
+    `counts` holds, along its last axis, how many of each replicate's samples lie under the
+    estimate. The true quantile also lies anywhere in the gap between two samples.
     """
-    n_units = excess.shape[-1]
+    n_units = len(sizes)
+    excess = counts - counts.sum(axis=-1, keepdims=True) * (sizes / sizes.sum())
     variance = (excess * excess).sum(axis=-1) * n_units / (n_units - 1) + 1 / 12
     reach: Floats = _student(n_units) * np.sqrt(variance)
     return reach

@@ -59,10 +59,10 @@ class ReplicatedQuantile:
         """Each stream's lower end, quantile and upper end, and whether its bracket missed any."""
         n_under = min(max(round(self.level * self.n), 1), self.n - 1)
         gap, missed = _interpolate(tally, brackets, np.array([[n_under - 1, n_under]]), self.n)
-        # The two counts differ only among ties, where the nearer edge of the tie is what matters.
+        # The two counts differ only among ties, where they are those at the tie's two edges.
         limits = gap[:, 0], np.nextafter(gap[:, 1], -np.inf)
         counts = np.array([tally.count_up_to(brackets, limit) for limit in limits])
-        reach = replicated_reach(counts - self.level * replicate_sizes(self.n)).min(axis=0)
+        reach = replicated_reach(counts, replicate_sizes(self.n)).max(axis=0)
         if self.margin:
             reach = self.margin * (_REACH_PER_DEVIATION * reach + 1)
 

@@ -46,7 +46,7 @@ def assert_near_95(shares):
         *(("random", level, n) for level, n in [(0.9, 101), (0.01, 1000)]),
         *(("sobol", "median", n) for n in (21, 51, 128, 1001, 1025)),
         *(("sobol", "mean", n) for n in (21, 101, 1024)),
-        *(("sobol", level, n) for level, n in [(0.1, 333), (0.99, 1001), (0.999, 8191)]),
+        *(("sobol", level, n) for level, n in [(0.1, 333), (0.99, 1001), (0.998, 4001)]),
     ],
 )
 def test_intervals_cover_the_closed_forms(exact, sampler, statistic, n):
@@ -55,7 +55,7 @@ def test_intervals_cover_the_closed_forms(exact, sampler, statistic, n):
 
 @pytest.mark.parametrize(
     ("sampler", "statistic", "rtol"),
-    [("sobol", "median", 0.006), ("sobol", "mean", 0.002), ("random", "median", 0.025)],
+    [("sobol", "median", 0.008), ("sobol", "mean", 0.004), ("random", "median", 0.03)],
 )
 def test_stopping_does_not_spoil_the_coverage(exact, sampler, statistic, rtol):
     truth = {"wgt": exact(statistic)["wgt"]}

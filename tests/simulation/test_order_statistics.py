@@ -80,6 +80,13 @@ def test_brackets_do_not_change_a_replicated_interval(n, level, monkeypatch):
     np.testing.assert_array_equal(found, unbracketed)
 
 
+@pytest.mark.parametrize("kind", ["constant", "ties"])
+def test_ties_leave_a_replicated_bracket_narrow(kind):
+    stream = STREAMS[kind](np.random.default_rng(0), 4000)[None]
+    ((low, *_, high),) = select(stream, ReplicatedQuantile(4000, 0.4, margin=5))[0]
+    assert low == high
+
+
 def test_only_a_missed_bracket_costs_another_pass():
     n, random = 50_000, np.random.default_rng(0)
     for name, make in STREAMS.items():
