@@ -131,7 +131,8 @@ class Loss(ScalarLoss):
             if peak is not None:
                 raise
             raise ValueError(
-                f"SymPy cannot find all the turning points of this formula, so pass peak=: {error}"
+                "SymPy cannot find all the turning points of this formula, so it needs the "
+                f"argument peak; {error}"
             ) from None
         return loss
 

@@ -91,13 +91,12 @@ class _Probe:
     def __init__(
         self, evaluate: Evaluate, y: float, epsilon: float, points: tuple[float, ...], margin: bool
     ):
-        self.at = lambda z, derivative: evaluate(y, z, epsilon, derivative)
-        self.y, self.given = y, points
+        self.evaluate, self.y, self.epsilon, self.given = evaluate, y, epsilon, points
         self.points = np.unique([point for point in points if np.isfinite(point)])
         self.nudges = ROUNDING * (np.abs(self.points) + (0.0 if margin else abs(y)))
         self.anchors = np.unique([y, 0.0, *self.points])
         directions = np.tile([-1.0, 1.0], len(self.anchors))[:, None]
-        self.rays = np.repeat(self.anchors, 2)[:, None] + directions * _DISTANCES
+        self.rays: Floats = np.repeat(self.anchors, 2)[:, None] + directions * _DISTANCES
 
         z = np.unique([*self.rays.ravel(), *self.anchors])
         heights = np.array([self.at(z, derivative) for derivative in range(3)])
@@ -115,6 +114,9 @@ class _Probe:
         self.is_finite = not holes
         self.hole = (z[holes[0]], heights[:, holes[0]]) if holes else None
         self.z, self.heights = z[start:stop], heights[:, start:stop]
+
+    def at(self, z: Floats, derivative: int) -> Floats:
+        return self.evaluate(self.y, z, self.epsilon, derivative)
 
     def _place(self, z: float) -> str:
         return f"at y = {self.y:g}, z = {z:.12g}"

@@ -6,8 +6,9 @@ from typing import Any
 import sympy
 
 from gadsim.checks import listed
-from gadsim.losses.custom.formula.pieces import EPSILON, Expression, Y, Z, split, turning_points
+from gadsim.losses.custom.formula.pieces import EPSILON, Expression, Y, Z, split
 from gadsim.losses.custom.formula.printing import function_of, printed
+from gadsim.losses.custom.formula.roots import turning_points
 from gadsim.losses.custom.formula.stable import derivatives
 from gadsim.losses.custom.functions import ARGUMENTS, takes_epsilon
 

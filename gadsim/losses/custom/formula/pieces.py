@@ -1,4 +1,4 @@
-"""Splitting a formula into smooth pieces, and finding where its curvature turns."""
+"""Splitting a formula into smooth pieces."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -50,37 +50,3 @@ def _cases(function: Any, arguments: tuple[Expression, ...]) -> Pieces:
     if function in sides:
         return list(zip(sides[function], (first >= 0, sympy.true), strict=True))
     return [(function(*arguments), sympy.true)]
-
-
-def turning_points(pieces: Pieces) -> list[Expression]:
-    """The joins, and the zeros of each piece's third derivative, as far as SymPy finds them.
-
-    A point too many does no harm, and the numerical checks notice one too few.
-    """
-    equations = [sympy.diff(piece, Z, 3) for piece, _ in pieces]
-    for _, condition in pieces:
-        for comparison in condition.atoms(sympy.Rel):
-            equations += [side for side, _ in split(comparison.lhs - comparison.rhs)]
-    return list(sympy.ordered({root for equation in equations for root in _roots(equation)}))
-
-
-def _roots(equation: Expression) -> Iterator[Expression]:
-    """Formulas for the real roots in z. Where a root is absent, its formula gives NaN or ±inf."""
-    exponential = equation.rewrite(sympy.functions.elementary.hyperbolic.HyperbolicFunction, "exp")
-    numerator, _ = sympy.fraction(sympy.factor(exponential))
-    for factor in sympy.Mul.make_args(numerator):
-        base = factor.base if factor.is_Pow and factor.exp.is_positive else factor
-        if not base.has(Z) or base.is_zero is False:
-            continue
-        if base.free_symbols == {Z} and base.is_polynomial(Z):
-            yield from (root.evalf(20) for root in sympy.Poly(base.evalf(30), Z).real_roots())
-            continue
-        try:
-            roots = sympy.solve(base, Z, check=False, simplify=False)
-        except NotImplementedError:
-            roots = [sympy.S.Zero]  # where a symmetric curvature turns
-        for root in roots:
-            constant, rest = root.as_independent(Y, EPSILON, as_Add=False)
-            if (point := constant.evalf(20, chop=True) * rest).has(sympy.I):
-                continue
-            yield point

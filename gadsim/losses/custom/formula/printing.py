@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from types import FunctionType
+from typing import Any
 
 import sympy
 
@@ -15,7 +16,7 @@ _BUILT_IN = {sympy.Abs: "abs", sympy.Max: "max", sympy.Min: "min"}
 
 def function_of(arguments: Iterable[Expression], result: str, preamble: str = "") -> FunctionType:
     """A function that holds nothing of SymPy, from a result that `printed` gave."""
-    namespace = dict(_NAMESPACE)
+    namespace: dict[str, Any] = dict(_NAMESPACE)
     parameters = ", ".join(map(str, arguments))
     exec(f"def formula({parameters}):\n    {preamble}\n    return {result}", namespace)
     function: FunctionType = namespace["formula"]

@@ -23,12 +23,13 @@ def _function(name: str, derivative: Expression, at_zero: Expression) -> Express
     return type(sympy.Function)(name, (sympy.Function,), members)
 
 
-_tanh = _function("tanh", lambda u: _sech(u) ** 2, sympy.S.Zero)
-_sech = _function("sech", lambda u: -_sech(u) * _tanh(u), sympy.S.One)
+_tanh: Expression = _function("tanh", lambda u: _sech(u) ** 2, sympy.S.Zero)
+_sech: Expression = _function("sech", lambda u: -_sech(u) * _tanh(u), sympy.S.One)
 _log_cosh = _function("log_cosh", _tanh, sympy.S.Zero)
 _sigmoid = _function("sigmoid", lambda u: _sech(u / 2) ** 2 / 4, sympy.S.Half)
 _softplus = _function("softplus", _sigmoid, sympy.log(2))
 _log1p = _function("log1p", lambda u: 1 / (1 + u), sympy.S.Zero)
+_POSITIVE = (_sech, _sigmoid)
 
 
 def derivatives(piece: Expression, *, of_residual: bool) -> tuple[Expression, ...]:
@@ -72,6 +73,8 @@ def _logarithm(argument: Expression) -> Expression:
     scale, rest = argument.as_independent(Z, as_Add=False)
     if scale != 1 and scale.is_positive:
         return sympy.log(scale) + _logarithm(rest)
+    if argument.is_Pow and (argument.base.is_positive or isinstance(argument.base, _POSITIVE)):
+        return argument.exp * _logarithm(argument.base)
     if isinstance(argument, sympy.cosh):
         return _log_cosh(*argument.args)
     if isinstance(argument, _sech):
