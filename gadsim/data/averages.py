@@ -10,7 +10,7 @@ from gadsim.arrays import Floats, Integers
 def weighted(weights: Floats, values: Floats) -> Floats:
     """Their product, in which no weight means nothing even beside an infinite value."""
     with np.errstate(invalid="ignore"):
-        return np.where(weights > 0, weights * values, 0.0)
+        return weights * values if weights.all() else np.where(weights > 0, weights * values, 0.0)
 
 
 def mean_and_error(

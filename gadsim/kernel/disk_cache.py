@@ -52,13 +52,21 @@ def _remove(paths: list[Path]) -> None:
 def _renamed(function: Callable[..., Any]) -> Callable[..., Any]:
     """A copy whose name, and so its cache file, changes with the source.
 
-    Numba watches only a function's own file and would miss a change to an inlined helper. What the
-    function encloses is named too, so that kernels from one factory get a file each.
+    Numba watches only a function's own file and would miss a change to an inlined helper.
+    """
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy.__qualname__ = f"{distinct_name(function)}_{source_digest()}"
+    return copy
+
+
+def distinct_name(function: Callable[..., Any]) -> str:
+    """A name that tells apart the functions that one factory makes, by what they enclose.
+
+    Numba names cache files and machine symbols after a function. It numbers namesakes within a
+    process, but code cached by two processes would share a symbol and call each other's steps.
     """
     tag = hashlib.sha256(repr(_lineage(function)).encode()).hexdigest()[:8]
-    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    copy.__qualname__ = f"{function.__name__}_{tag}_{source_digest()}"
-    return copy
+    return f"{function.__name__}_{tag}"
 
 
 def _lineage(value: Any) -> Any:

@@ -10,8 +10,8 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from gadsim.kernel.disk_cache import distinct_name, through_cache
 from gadsim.kernel.disk_cache import source_digest as source_digest
-from gadsim.kernel.disk_cache import through_cache
 from gadsim.kernel.machine import check_machine
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,19 +24,23 @@ _lock = threading.RLock()
 
 def inline(function: Function) -> Function:
     """Mark a scalar helper, which is pasted into the loops that call it."""
-    register_jitable(forceinline=True, **_OPTIONS)(function)
-    return function
+    return _jitable(function, forceinline=True)
 
 
 def subroutine(function: Function) -> Function:
     """Mark a function that only compiled code calls."""
-    register_jitable(**_OPTIONS)(function)
-    return function
+    return _jitable(function)
 
 
 def reduction(function: Function) -> Function:
     """Mark a helper whose additions may be reordered, which lets a sum become vector code."""
-    register_jitable(forceinline=True, fastmath={"reassoc"}, **_OPTIONS)(function)
+    return _jitable(function, forceinline=True, fastmath={"reassoc"})
+
+
+def _jitable(function: Function, **options: Any) -> Function:
+    if function.__closure__:
+        function.__qualname__ = distinct_name(function)
+    register_jitable(**options, **_OPTIONS)(function)
     return function
 
 

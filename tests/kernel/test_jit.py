@@ -31,6 +31,19 @@ def test_a_damaged_entry_is_mended_and_a_stale_one_removed(tmp_path):
     assert compiles(tmp_path) == (0, "")
 
 
+def test_kernels_of_one_factory_cached_by_different_processes_stay_apart(tmp_path):
+    def true_losses(*losses):
+        code = (
+            f"import gadsim; print(*(gadsim.decompose(0, [[3]], l).true_loss[0] for l in {losses}))"
+        )
+        done = python("-c", code, cwd=ROOT, env={"NUMBA_CACHE_DIR": str(tmp_path)})
+        return [float(word) for word in done.stdout.split()]
+
+    expected = pytest.approx([9.5**0.5 - 0.5**0.5, 0.5 * (3 - 0.25)])
+    assert true_losses("abs") + true_losses("huber") == expected
+    assert true_losses("abs", "huber") == expected
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")
 def test_a_processor_without_fma_is_named_once(tmp_path):
     _, said = compiles(tmp_path, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="")
