@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,10 @@ _FIELDS = (
     *("loss", "summary", "standard_errors", "best_expert", "beats_best_expert", "experts"),
     *("verdict", "measures", "breakdown", "notes"),
 )
+_FLATTERY = (
+    "If the weights were fitted to these very rows, the loss and the verdict flatter the ensemble. "
+    "The held-out comparison of gadsim select does not."
+)
 
 
 def analyze_file(options: Namespace) -> None:
@@ -25,6 +30,8 @@ def analyze_file(options: Namespace) -> None:
         by=job.column(options.by),
         shapley=options.shapley,
     )
+    if options.weights and isinstance(options.weights[0], str):
+        result = replace(result, notes=(*result.notes, _FLATTERY))
     experts = result.experts.assign(**dict(result.importance.items()))
     summary = pd.DataFrame({"value": result.summary, "standard_error": result.standard_errors})
     tables = {

@@ -61,6 +61,7 @@ def test_weights_from_a_released_file(capsys):
     )
     found = [expert["weight"] for expert in json.loads(printed)["experts"].values()]
     assert found == pytest.approx(pd.read_csv(weights).weight.tolist())
+    assert "flatter" in json.loads(printed)["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,9 @@ def test_weights_from_a_released_file(capsys):
     ],
 )
 def test_mistakes(flags, message, table, capsys):
-    assert message in refusal(capsys, "analyze", "p.csv", "--ignore", "horizon", *flags.split())
+    assert message in refusal(
+        capsys, "analyze", "p.csv", "--groups", "site", "--ignore", "horizon", *flags.split()
+    )
 
 
 def test_importance_is_that_of_the_r_package_modelimportance(capsys):
