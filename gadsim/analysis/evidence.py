@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from gadsim.arrays import Array, Floats, Integers
+from gadsim.data.validation import slabs
 
 _FALSE_CLAIMS = float(special.ndtr(-2))  # on one side, as beyond two standard errors
 _FALSE_ALARMS = 0.003  # of each check for serial dependence
@@ -20,13 +21,13 @@ class Estimates(NamedTuple):
 
     means: Floats
     errors: Floats
-    count: Floats  # of independent rows or groups
+    n_units: Floats  # independent rows or groups
     squares: Floats  # the sum of the squares of their shares of the weight
     cubes: Floats
 
     def margins(self, rivals: int = 1) -> Floats:
         """How far from 0 each mean must be to be clear, if it is the best of so many rivals."""
-        return self.errors * _critical(self.count, self.squares, self.cubes, rivals)
+        return self.errors * _critical(self.n_units, self.squares, self.cubes, rivals)
 
 
 def critical_value(weights: Floats, groups: Integers | None = None, rivals: int = 1) -> float:
@@ -48,9 +49,9 @@ class RunningMeans:
     """What `mean_and_error` gives, for every column of a table that comes some rows at a time."""
 
     def __init__(self, width: int, groups: Integers | None):
-        self._groups = groups
+        self._groups, self._n_groups = groups, 0 if groups is None else int(groups.max()) + 1
         # The rows of a group may come at any time, so its sums wait until the end.
-        self._waiting = np.zeros((2, 0 if groups is None else groups.max() + 1, width))
+        self._waiting: list[Floats] = []
         self._total, self._count, self._weight, self._squares, self._cubes = np.zeros((5, width))
         # The spread is the norm of weight × (value − centre), about the centre that minimises it.
         self._centre, self._spread = np.zeros((2, width))
@@ -62,16 +63,20 @@ class RunningMeans:
         with np.errstate(all="ignore"):
             if self._groups is None:
                 self._add_units(values, weights)
-            else:
-                add_by_code(self._waiting[0], self._groups[rows], weights * values)
-                add_by_code(self._waiting[1], self._groups[rows], weights)
+                return
+            sums = weights * values, weights
+            self._waiting = self._waiting or [
+                np.zeros((self._n_groups, one.shape[1])) for one in sums
+            ]
+            for totals, one in zip(self._waiting, sums, strict=True):
+                add_by_code(totals, self._groups[rows], one)
 
     def finish(self) -> Estimates:
         """The means. A column without weight has NaN; so has the error of one unit, or of inf."""
         with np.errstate(all="ignore"):
-            if self._groups is not None:
-                totals, weights = self._waiting
-                self._add_units(np.divide(totals, weights, out=totals, where=weights > 0), weights)
+            for groups in slabs(self._n_groups, 8 * len(self._total)):
+                totals, weights = (sums[groups] for sums in self._waiting)
+                self._add_units(totals / np.where(weights > 0, weights, 1.0), weights)
             n, weight = self._count, self._weight
             means = self._total / weight
             spread = np.hypot(self._spread, np.sqrt(self._squares) * (self._centre - means))
@@ -129,4 +134,4 @@ def stretches_if_serial(values: Floats, weights: Floats) -> Integers | None:
         return None
     memory = (1 + correlation) / (1 - correlation)  # in rows, were the series autoregressive
     count = np.clip(n // (_MEMORIES_IN_A_STRETCH * memory), _FEWEST_STRETCHES, _MOST_STRETCHES)
-    return np.maximum(np.cumsum(weights > 0) - 1, 0) * int(count) // n
+    return np.asarray(np.maximum(np.cumsum(weights > 0) - 1, 0) * int(count) // n)

@@ -100,7 +100,7 @@ def _sampled(ensemble: Ensemble, teams: Teams, random: np.random.Generator) -> F
     """
     lineup, size = random_lineup(teams, random), teams.size
     row, values = np.arange(len(teams.rows)), np.zeros(teams.experts.shape)
-    for least in 2 ** np.arange((size - 1).bit_length()):
+    for least in (2**power for power in range((size - 1).bit_length())):
         choices = np.arange(least, min(2 * least, size))
         total = (1 / choices).sum()
         s = random.choice(choices, len(row), p=1 / choices / total)

@@ -28,7 +28,7 @@ class Teams(NamedTuple):
     @property
     def size(self) -> int:
         """The number of experts in each row."""
-        return self.experts.shape[1]
+        return int(self.experts.shape[1])
 
     @property
     def are_equal(self) -> bool:

@@ -93,7 +93,7 @@ def _claim(gains: Estimates, names: list[Hashable], best: int, loss: str) -> str
     )
     text += f", by {short(abs(gain))} in {loss} loss ({how_sure})"
 
-    is_judged = gains.count > 0
+    is_judged = gains.n_units > 0
     with np.errstate(invalid="ignore"):
         if gain < 0:
             # The luckiest of many experts has a lead, though none of them be better.
