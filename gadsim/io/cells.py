@@ -189,6 +189,7 @@ class Sheet:
 
     path: str
     columns: list[Column]
+    is_array: bool = False
     axes: tuple[int, ...] = ()  # of an array, after the first; the columns run through them
 
     def __len__(self) -> int:

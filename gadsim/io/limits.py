@@ -20,7 +20,7 @@ def check_cells(n_cells: float) -> None:
     if n_cells > MAX_CELLS:
         raise ValueError(
             f"the data must have at most {MAX_CELLS:,} cells, got {n_cells:,.0f} or more; "
-            "save fewer rows or columns"
+            "save fewer rows or columns, or load the table in Python and call gadsim there"
         )
 
 

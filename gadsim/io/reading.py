@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from gadsim.arrays import Array, Floats
-from gadsim.checks import listed
 from gadsim.data.experts import Experts, as_experts
 from gadsim.io import assembly, roles
 from gadsim.io.cells import UNREAD, Column, Sheet, taken
@@ -55,15 +54,9 @@ def read_files(request: Request) -> Reading:
         if count > 1:
             raise ValueError(f"each file must be given once, got {path.name!r} {count} times")
     findings = Findings()
-    try:
-        with tempfile.TemporaryDirectory(prefix="gadsim-") as scratch:
-            table = _table(_sheets(paths, request, Path(scratch), findings), request, findings)
-            return _reading(table, request, findings)
-    except MemoryError as error:
-        raise MemoryError(
-            f"there is not enough memory to read {listed(map(repr, paths), 3)}; save fewer rows "
-            "or columns"
-        ) from error
+    with tempfile.TemporaryDirectory(prefix="gadsim-") as scratch:
+        table = _table(_sheets(paths, request, Path(scratch), findings), request, findings)
+        return _reading(table, request, findings)
 
 
 def _sheets(paths: list[str], request: Request, scratch: Path, findings: Findings) -> list[Sheet]:

@@ -68,7 +68,10 @@ def header_by_shape(rows: Rows) -> Header | None:
     found = wide[0]
     for at in wide[1:3]:
         is_apart = at - 1 not in edges or _edge(rows[found]) < edge or _is_remark(rows[found])
-        if is_apart and _is_words(rows[at]) and any(map(is_numeral, rows[wide[-1]])):
+        is_fuller = n_filled(rows[found]) < n_filled(rows[at]) and len(set(rows[at])) == len(
+            rows[at]
+        )
+        if (is_apart or is_fuller) and _is_words(rows[at]) and any(map(is_numeral, rows[wide[-1]])):
             found = at
     if _is_bare(rows[found], [rows[at] for at in wide[1:]]):
         return Header([str(position) for position in range(len(rows[found]))], found)

@@ -1,5 +1,6 @@
 """Bringing the rows of several files into line, by their keys or else by position."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -181,35 +182,47 @@ def _check_repeated(parts: Sequence[Part], key: Sequence[str], findings: Finding
                 f"the files must agree on the true values, but "
                 f"{_difference(truths[0], other, differ)}; the rows were {paired}"
             )
-    repeated = _by_name([part.labels for part in parts])
-    for name, (first, *others) in repeated.items():
+    is_checked = bool(key) or len(truths) > 1
+    for name, (first, *others) in _by_name([part.labels for part in parts]).items():
         if name in key or roles.is_row_numbers(first) or (key and roles.is_fold(first)):
             continue
         for other in others:
             both = Key([Shared([first, other])])
             differ = (both.codes[0] != both.codes[1]) & _is_held(first) & _is_held(other)
-            if differ.any() and both.overlap and not both.shared[0].is_constant:
+            # With no value in common, it is each model's own note, or a date in two notations.
+            if differ.any() and (both.overlap or not is_checked) and not both.shared[0].is_constant:
                 message = (
                     f"{_difference(first, other, differ)}; the rows were {paired}. If that is "
                     f"right, give --ignore {flag_words([first])}"
                 )
-                if not key and len(truths) < 2:
+                if not is_checked:
                     raise ValueError(message)
                 findings.doubts.append(message)
                 break
-    if not key and len(truths) < 2:
-        _doubt_order(list(repeated.values()), len(parts), findings)
+    if not is_checked:
+        _check_unshared_ids(parts, findings)
 
 
-def _doubt_order(labels: Sequence[list[Column]], n_parts: int, findings: Findings) -> None:
-    """Warn of an id that is out of order, where another file has none to follow it by."""
-    for column, *others in labels:
-        is_id = column.is_whole and column.n_distinct == len(column.numbers)
-        if is_id and len(others) + 1 < n_parts and (np.diff(column.numbers) < 0).any():
+def _check_unshared_ids(parts: Sequence[Part], findings: Findings) -> None:
+    """Look for signs that position is the wrong guide, in ids that not every file has."""
+    ids = [
+        next((one for one in part.labels if one.n_distinct == len(part) > 1), None)
+        for part in parts
+    ]
+    found = [column for column in ids if column]
+    for first, other in itertools.pairwise(found):
+        both = Key([Shared([first, other])])
+        is_named = not (roles.is_row_numbers(first) or roles.is_row_numbers(other))
+        if is_named and both.overlap > 0.5 and (both.codes[0] != both.codes[1]).any():
+            raise ValueError(
+                f"{first.title!r} of {first.origin.path()!r} and {other.title!r} of "
+                f"{other.origin.path()!r} hold the same keys in other orders; give them one name"
+            )
+    if len(found) < len(parts):
+        for column in (one for one in found if (np.diff(one.numbers) < 0).any()):
             findings.doubts.append(
                 f"rows are paired by position, although {column.title!r} of "
-                f"{column.origin.path()!r} is out of order; if it is a key, give every file that "
-                "column"
+                f"{column.origin.path()!r} is out of order; if it is a key, give it to every file"
             )
 
 

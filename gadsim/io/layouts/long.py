@@ -115,7 +115,7 @@ def _levels(
             one for one in rest if len(np.unique(combined([one.codes, kinds]))) == one.n_distinct
         )
         column = min(telling, key=lambda one: one.n_distinct, default=None)
-        if column or not level.is_filled().all():
+        if column or not level.is_filled().all() or (level.numbers % 1 > 0).any():
             example = (
                 f"{column.title}={column.spelled[kinds.argmax()]}" if column else "COLUMN=VALUE"
             )

@@ -29,6 +29,13 @@ def data_rows(sheet: Sheet, request: Request, findings: Findings) -> Sheet:
             break
     if not is_kept.any():
         raise ValueError(f"{sheet.path!r} must have rows of data under its header, got none")
+    if sheet.is_array:
+        return sheet
+    if not is_kept.all() and not request.is_self_contained and _has_only_values(sheet):
+        # Here a row is known by its position alone, so a blank one among others is a gap.
+        first, last = np.flatnonzero(is_kept)[[0, -1]]
+        is_double_spaced = not (is_kept[1:] & is_kept[:-1]).any()
+        is_kept[first:last] |= not is_double_spaced
     for position in _further_headers(sheet):
         is_same = all(
             not column.name or (column.text is not None and column.text[position] == column.name)
@@ -46,6 +53,12 @@ def data_rows(sheet: Sheet, request: Request, findings: Findings) -> Sheet:
     sheet = sheet if is_kept.all() else sheet.take(np.flatnonzero(is_kept))
     _check_footer(sheet, request, findings)
     return sheet
+
+
+def _has_only_values(sheet: Sheet) -> bool:
+    return len(sheet.columns) == 1 or not any(
+        roles.reason_to_leave_out(column, None) for column in sheet.columns
+    )
 
 
 def _further_headers(sheet: Sheet) -> list[int]:

@@ -58,7 +58,7 @@ def label_of(cell: object) -> str:
 
 def labels_in(truth: Column | None) -> Labels | None:
     """The truth's classes, if it could be made of any."""
-    if truth is None:
+    if truth is None or not truth.has_value.any():
         return None
     if truth.holds_numbers and not (truth.is_whole and truth.n_distinct <= _MOST_CODED_CLASSES):
         return None
@@ -72,9 +72,9 @@ def truth_part(sheet: Sheet, predictions: Sheet, request: Request) -> Part:
     truth = roles.column_named(request.target, sheet.columns)
     columns = [one for one in sheet.columns if one not in roles.matching(request.ignore, [one])]
     if truth is None:
-        keys = {column.key for column in predictions.columns[:-1]}
+        keys = {column.key for column in predictions.columns[:-1] if not column.name.isdigit()}
         spare = [one for one in columns if one.key not in keys and not roles.is_bookkeeping(one)]
-        spare = sheet.columns if len(sheet.columns) == 1 else spare
+        spare = [one for one in spare if one.is_filled().any()]
         if len(spare) != 1 or (request.target != DEFAULT_TARGET and len(sheet.columns) > 1):
             roles.find_column("--target", request.target, sheet.columns)
         truth = spare[0]

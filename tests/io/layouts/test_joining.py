@@ -224,3 +224,24 @@ def test_real_files_that_each_repeat_the_truth(read):
     data = read(*files, "--target", "y_true")
     assert (data.experts.names, data.doubts) == (["CatBoost", "MLP", "SVR"], [])
     assert_allclose(data.experts.predictions.T, [pd.read_csv(path).y_pred for path in files])
+
+
+def test_keys_that_cannot_be_matched_are_not_passed_over(values, file, read):
+    days = pd.date_range("2030-01-01", periods=24)
+    a = file({"day": days, "y": values.y, "p": values.a}, "a.csv")
+    with pytest.raises(ValueError, match="'day' differs in 24 of 24 rows"):
+        read(a, file(shuffled({"day": days.strftime("%d.%m.%Y"), "p": values.b}), "b.csv"))
+    with pytest.raises(ValueError, match=r"'day' of .* 'ds' of .* same keys in other orders"):
+        read(a, file(shuffled({"ds": days, "p": values.b}), "b.csv"))
+
+
+@pytest.mark.parametrize("suffix", ["npy", "csv"])
+def test_a_gap_in_a_bare_column_moves_no_row(suffix, values, file, read):
+    values.a[3] = values.b[7] = np.nan
+    files = [
+        file(cells if suffix == "npy" else {"p": cells}, f"{name}.{suffix}")
+        for name, cells in {"a": values.a, "b": values.b}.items()
+    ]
+    data = read(*files, "--truth", file(values.y, "y.npy"), "--missing", "skip")
+    assert np.argwhere(~data.experts.present).tolist() == [[3, 0], [7, 1]]
+    assert_array_equal(data.experts.predictions[8:], values.both[8:])
