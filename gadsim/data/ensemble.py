@@ -142,14 +142,16 @@ def checked_ensemble(
 ) -> Ensemble:
     """Check the arguments that the public functions share; choose a loss if none is stated."""
     is_stated = not (loss is None or isinstance(loss, DefaultLoss))
-    wants_quantiles = is_stated and "quantiles" in kinds_taken(loss, needs=needs)
+    taken = kinds_taken(loss, needs=needs) if is_stated else ()
+    wants_quantiles = "quantiles" in taken
     experts = as_experts(
         predictions,
         weights=weights,
         classes=classes,
         quantiles=quantiles,
         missing=missing,
-        has_levels=wants_quantiles or (classes is None and are_class_columns(predictions, y)),
+        has_levels=wants_quantiles
+        or (classes is None and are_class_columns(predictions, y, taken)),
     )
     if wants_quantiles and experts.quantiles is None:
         raise ValueError(f"quantiles must say which are predicted for the {loss} loss, got none")

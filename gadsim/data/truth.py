@@ -1,5 +1,6 @@
 """The true values, brought into line with the experts' rows and classes."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -12,19 +13,28 @@ from gadsim.data import validation
 from gadsim.data.containers import column_levels, in_order
 from gadsim.data.experts import Experts
 from gadsim.data.labels import check_comparable, class_labels, class_positions
+from gadsim.losses.base import Kind
 
 
-def are_class_columns(predictions: Any, y: Any) -> bool:
-    """Whether the second level of a table's columns holds y's classes."""
-    if (levels := column_levels(predictions)) is None:
+def are_class_columns(predictions: Any, y: Any, taken: Collection[Kind]) -> bool:
+    """Whether the second level of a table's columns holds y's classes.
+
+    `taken` holds the kinds of prediction that the caller's loss takes, if one was stated.
+    """
+    levels = column_levels(predictions)
+    if levels is None or (taken and ("values" in taken or "probabilities" not in taken)):
         return False
     found = set(pd.unique(validation.rectangular("y", y).ravel()).tolist())
     if len(found) < 2 or not found <= set(levels):
         return False
-    if found == {0, 1} and len(levels) == 2 and not np.allclose(predictions.sum(axis=1) % 1, 0):
-        # These could as well be two runs of each model.
+    if found != {0, 1}:
+        return True
+    # With these labels, the columns could as well be runs 0 and 1 of each model.
+    if not (predictions < 0).any(axis=None):
+        return False
+    if not taken:
         warn("each column is taken as an expert; if its second label is a class, pass classes=")
-    return found != {0, 1}
+    return bool(taken)
 
 
 def checked_truth(y: Any, experts: Experts) -> Array:

@@ -110,6 +110,14 @@ def test_two_part_names_stay_names():
     assert as_experts(runs * 5).names == runs.columns.tolist()
 
 
+def test_the_loss_says_whether_numbered_columns_are_runs_or_classes():
+    y, table = np.arange(6) % 3, by_class([0, 1, 2], np.log(CHANCES))
+    assert true_loss(y, table, "squared") == pytest.approx(((table.mean(axis=1) - y) ** 2).mean())
+    assert true_loss(y % 2, table, "log-loss") == true_loss(y % 2, np.log(CHANCES), "log-loss")
+    with pytest.warns(UserWarning, match="each column is taken as an expert"):
+        assert len(gadsim.analyze(y % 2, table - table.mean()).experts) == 6
+
+
 def test_logits_under_labelled_columns():
     expected = -special.log_softmax(np.log(CHANCES).mean(axis=1), axis=1)[range(6), [0, 1, 2] * 2]
     assert true_loss(PET_OF, by_class(values=np.log(CHANCES))) == pytest.approx(expected.mean())
