@@ -49,6 +49,7 @@ def test_a_wider_grid_computes_only_what_is_missing(tmp_path, scanned):
         {"seed": 1},
         {"statistic": "mean"},
         {"statistic": 0.9},
+        {"sampler": "sobol"},
         {"quantities": ["gad", "wgt"]},
         {"offsets": [0, 1]},
         {"covariance": [[1, 0], [0, 2]], "sigma2": 2},
