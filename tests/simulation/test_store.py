@@ -152,7 +152,7 @@ def test_compiled_code_is_cached_never_stale_and_optional(tmp_path):
 
     # An edit to a helper in another file must show, even where nothing can be cached.
     helper = tmp_path / "gadsim" / "kernel" / "block.py"
-    helper.write_text(helper.read_text().replace("true_loss + ambiguity", "true_loss + 10"))
+    helper.write_text(helper.read_text().replace("deviation * deviation", "10"))
     assert python("-c", program, **settings).stdout == "14.0\n"
     for folder in list(tmp_path.rglob("__pycache__")):
         shutil.rmtree(folder)
