@@ -53,13 +53,15 @@ class _Lines(NamedTuple):
                 middle, low, high = np.where(np.abs(numbers) < _LARGEST_DRAWN, numbers, np.nan)
                 band(ax, rows[self.x], low, high, style["color"])
                 ax.plot(rows[self.x], middle, zorder=3 if "gad" in quantity else 2, **style)
-        if self.x == "mu":
-            ax.axvline(part["y"].iloc[0], **label_line())
+        for label in facets.labels_in_view(part, self.x):
+            ax.axvline(label, **label_line())
 
-    def legend(self, quantities: Sequence[str]) -> list[Any]:
+    def legend(self, table: pd.DataFrame, quantities: Sequence[str]) -> list[Any]:
         """A key to all that `draw` draws."""
         keys: list[Any] = [Line2D([], [], **line(quantity)) for quantity in quantities]
-        keys += [band_key(), *[Line2D([], [], **label_line())] * (self.x == "mu")]
+        keys.append(band_key())
+        if facets.labels_in_view(table, self.x):
+            keys.append(Line2D([], [], **label_line()))
         for position, value in enumerate(self.values):
             style = variant(GREY, position, len(self.values))
             keys.append(Line2D([], [], label=spell(str(self.shared), value), **style))
@@ -99,7 +101,7 @@ def draw_curves(
                 upper.tick_params(axis="x", which="both", labelbottom=False)
         canvas.label_outer()
         quantities = [quantity for tier in tiers for quantity in tier.quantities]
-        return canvas.finish(facets.heading(table), lines.legend(quantities))
+        return canvas.finish(facets.heading(table), lines.legend(table, quantities))
 
 
 def _zoom_on_label(ax: Axes, part: pd.DataFrame, tier: Tier, lines: _Lines) -> None:

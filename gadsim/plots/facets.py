@@ -131,6 +131,12 @@ def shared_setting(table: pd.DataFrame, x: str, ax: Any = None) -> str | None:
     return max(few, key=counts.__getitem__, default=None)
 
 
+def labels_in_view(table: pd.DataFrame, x: str) -> list[float]:
+    """The true labels that lie along the x axis, if that is μ."""
+    labels = table.loc[table["y"].between(table["mu"].min(), table["mu"].max()), "y"]
+    return list(labels.unique()) if x == "mu" else []
+
+
 def columns_for(table: pd.DataFrame, by: Sequence[str]) -> int:
     """Panels in a row, which runs along the last of these settings if it can."""
     count, along = count_facets(table, by), table[by[-1]].nunique() if by else 1
@@ -143,4 +149,6 @@ def heading(table: pd.DataFrame) -> str:
     """What all the cells share, leaving out what goes without saying."""
     unsaid = (*varying(table), *_OF_THE_RUN)
     shared = (name for name in SETTINGS if name in table and name not in unsaid)
-    return describe(table, [name for name in shared if table[name].iloc[0] != _UNSAID.get(name)])
+    names = [name for name in shared if table[name].iloc[0] != _UNSAID.get(name)]
+    # A covariance's label is a digest, which serves only to tell it from others.
+    return describe(table[:1].replace({"covariance": r".+"}, "as given", regex=True), names)

@@ -153,7 +153,8 @@ def _fit_panel(ax: Axes) -> bool:
     before = [text.get_text() for text in texts]
     for text, room in texts.items():
         fit_text(text, room + _overhang(ax, text))
-    has_moved = [_part_ticks(ax.xaxis), _part_ticks(ax.yaxis)]
+    axes = [axis for one in (ax, *ax.child_axes) for axis in (one.xaxis, one.yaxis)]
+    has_moved = [_part_ticks(axis) for axis in axes if axis.get_visible()]
     if (legend := ax.get_legend()) and legend.get_gid() == _HANGING:
         _hang(legend, ax)
     return any(has_moved) or before != [text.get_text() for text in texts]

@@ -55,7 +55,7 @@ def spell(name: str, value: Any) -> str:
 
 def figure(value: float, digits: int = 3) -> str:
     """A number in few digits, with a true minus sign."""
-    return f"{float(f'{value:.{digits}g}'):.12g}".replace("-", "−")
+    return f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g}".replace("-", "−")
 
 
 def statistic_of(statistic: str, what: str) -> str:
@@ -100,13 +100,12 @@ def _is_geometric(values: Floats) -> bool:
 
 
 def _distinct_labels(values: Floats) -> list[str]:
-    """Each value in as few digits as leave it true to within a tenth of a step."""
+    """Each value in as few digits as leave it true to within a tenth of a step; whole, exact."""
     gaps = np.diff(values, prepend=-np.inf, append=np.inf)
     slack = np.minimum(np.minimum(gaps[:-1], gaps[1:]) / 10, np.abs(values) / 20)
+    slack[values % 1 == 0] = 0
     return [
         figure(value, next(n for n in range(2, 18) if abs(float(f"{value:.{n}g}") - value) <= most))
-        if value % 1
-        else figure(value, 12)
         for value, most in zip(values, slack, strict=True)
     ]
 

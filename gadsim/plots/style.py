@@ -92,8 +92,8 @@ def variant(colour: Any, position: int, count: int) -> dict[str, Any]:
 
 
 def band(ax: Axes, x: Any, low: Any, high: Any, colour: Any) -> None:
-    """Shade an interval along a curve."""
-    ax.fill_between(x, low, high, color=colour, alpha=_BAND_ALPHA, linewidth=0)
+    """Shade an interval along a curve; that of a lone point has only its outline to show."""
+    ax.fill_between(x, low, high, color=colour, alpha=_BAND_ALPHA, linewidth=8 * (len(x) == 1))
 
 
 def band_key(meaning: str = INTERVAL) -> Patch:

@@ -98,11 +98,11 @@ def plot_sweep(
         size = (6.7, 0.9 + 0.22 * min(rows, _MOST_ROW_LABELS))
         grid = Grid(len(parts), size, columns=1, keep_height=True)
     with drawing(look, grid, ax, fig) as canvas:
-        meshes, has_label = [], x == "mu" and y != "y"
+        meshes, has_label = [], y != "y" and bool(facets.labels_in_view(table, x))
         for part, panel in zip(parts, canvas.axes, strict=True):
             cells = _by_setting(panel, part, x, y) if y else _by_row(panel, part, x)
             meshes.append(draw_cells(panel, cells, x, cmap=_COLOURS, clim=scale.limits))
-            for label in part["y"].unique() if has_label else ():
+            for label in facets.labels_in_view(part, x) if has_label else ():
                 panel.axvline(label, **label_line(BLACK))
             panel.set_title(describe(part, by))
         canvas.label_outer()

@@ -25,7 +25,7 @@ def add_zoom(ax: Axes, x: tuple[float, float], y: tuple[float, float]) -> Axes |
     to_shares = ax.transData - ax.transAxes
     window = Bbox(to_shares.transform(np.transpose([x, y])))
     place = _clear_place(ax)
-    if place is None or not 0 < _LEAST_GAIN * window.height < place.height:
+    if place is None or not 0 < _LEAST_GAIN * window.height < place.height or window.width > 0.5:
         return None
 
     for line in ax.lines:  # an upright line stops short of the inset and its ticks

@@ -147,7 +147,13 @@ def test_samples_make_panels_only_where_they_tell_cells_apart(table):
 def test_unequal_experts_are_named():
     table = gadsim.simulate(K=2, mu=[0, 1], offsets=[-1, 0.5], covariance=[[1, 0], [0, 2]])
     title = gadsim.plot_boosting(table, width=9).get_suptitle()
-    assert "offsets (−1, 0.5), covariance" in title
+    assert title.endswith("offsets (−1, 0.5), covariance as given")
+
+
+def test_a_label_out_of_range_does_not_stretch_the_axis():
+    figure = gadsim.plot_boosting(gadsim.simulate(mu=np.linspace(5, 6, 9), n_samples=20))
+    assert figure.axes[0].get_xlim() == (5, 6)
+    assert "True label" not in legend(figure)
 
 
 @pytest.mark.parametrize("name", ["01_curves_squared", "02_curves_abs-sqrt", "05_curves_hinge"])
