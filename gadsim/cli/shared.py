@@ -42,9 +42,6 @@ def load_loss(text: str) -> Any:
     return loss
 
 
-find_loss = load_loss
-
-
 def cluster(options: Namespace) -> AbstractContextManager[None]:
     """Where joblib's tasks go: the cluster at --scheduler, or else this machine."""
     return nullcontext() if options.scheduler is None else dask_cluster(options.scheduler)
@@ -104,7 +101,6 @@ class Output:
         """Write a figure in each format, and close it."""
         from matplotlib.pyplot import close
 
-        figure.set_dpi(self.look["dpi"])
         for ending in self._formats:
             self._announce(write_figure(figure, self._folder / f"{stem}.{ending}"))
         close(figure)

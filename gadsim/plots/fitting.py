@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -48,12 +48,13 @@ def _is_bar(ax: Axes) -> bool:
 def fit(figure: Any, axes: Sequence[Axes], *, rearrange: bool) -> None:
     """Wrap each panel's title and labels to its size, and part its tick labels."""
     root = figure.figure
+    unbroken = {text: text.get_text() for ax in axes for text in _rooms(ax)}
     # Each change moves the panels, which may change their ticks and call for another.
     for _ in range(_MOST_PASSES):
         before = np.array([ax.bbox.bounds for ax in axes])
         _arrange(root, axes, rearrange)
         has_moved = np.abs([ax.bbox.bounds for ax in axes] - before).max() > 0.03 * root.dpi
-        changes = [_fit_panel(ax) for ax in axes]
+        changes = [_fit_panel(ax, unbroken) for ax in axes]
         if not (has_moved or any(changes)):
             break
 
@@ -61,8 +62,13 @@ def fit(figure: Any, axes: Sequence[Axes], *, rearrange: bool) -> None:
 def fit_text(text: Text, room: float) -> Text:
     """Break a text into lines of at most this many pixels; if a word is longer, shrink it."""
     if (longest := _wrap(text, room)) > room:
-        text.set_fontsize(max(_SMALLEST_FONT, float(text.get_fontsize()) * room / longest))
+        text.set_fontsize(max(_SMALLEST_FONT, float(text.get_fontsize()) * 0.99 * room / longest))
     return text
+
+
+def _length(text: Text) -> float:
+    box = text.get_window_extent()
+    return float(box.height if text.get_rotation() == 90 else box.width)
 
 
 def _wrap(text: Text, room: float) -> float:
@@ -70,8 +76,7 @@ def _wrap(text: Text, room: float) -> float:
 
     def length(words: str) -> float:
         text.set_text(words)
-        box = text.get_window_extent()
-        return float(box.height if text.get_rotation() == 90 else box.width)
+        return _length(text)
 
     lines = text.get_text().splitlines()
     if length("\n".join(lines)) > room:
@@ -147,22 +152,23 @@ def _is_crowded(root: Any, axes: Sequence[Axes]) -> bool:
     )
 
 
-def _fit_panel(ax: Axes) -> bool:
+def _fit_panel(ax: Axes, unbroken: Mapping[Text, str]) -> bool:
     """Whether anything had to change."""
-    texts = {ax.title: ax.bbox.width, ax.xaxis.label: ax.bbox.width, ax.yaxis.label: ax.bbox.height}
-    before = [text.get_text() for text in texts]
-    for text, room in texts.items():
-        fit_text(text, room + _overhang(ax, text))
+    long = {text: room for text, room in _rooms(ax).items() if _length(text) > room}
+    for text, room in long.items():
+        text.set_text(unbroken[text])
+        fit_text(text, room)
     axes = [axis for one in (ax, *ax.child_axes) for axis in (one.xaxis, one.yaxis)]
     has_moved = [_part_ticks(axis) for axis in axes if axis.get_visible()]
     if (legend := ax.get_legend()) and legend.get_gid() == _HANGING:
         _hang(legend, ax)
-    return any(has_moved) or before != [text.get_text() for text in texts]
+    return any(has_moved) or bool(long)
 
 
-def _overhang(ax: Axes, text: Text) -> float:
-    """The pixels by which a text may pass its panel's ends: the layout leaves that much between."""
-    return float(0.06 * ax.figure.dpi * (1 + (text is ax.yaxis.label)))
+def _rooms(ax: Axes) -> dict[Text, float]:
+    """The pixels that the title and each label have, with the gap between panels."""
+    across, up = ax.bbox.width + 0.06 * ax.figure.dpi, ax.bbox.height + 0.12 * ax.figure.dpi
+    return {ax.title: across, ax.xaxis.label: across, ax.yaxis.label: up}
 
 
 def _part_ticks(axis: Any) -> bool:

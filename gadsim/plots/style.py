@@ -1,21 +1,15 @@
-"""The look that all figures share, and where they are drawn."""
+"""The colours, lines and keys that all figures share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.container import ErrorbarContainer
-from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-
-from gadsim.arrays import Array
 
 # Okabe and Ito's colour-blind-safe palette.
 BLACK, RED, GREEN, BLUE = "#000000", "#D55E00", "#009E73", "#0072B2"
@@ -27,9 +21,7 @@ _SERIES_COLOURS = ("#30307A", "#2C7FB8", "#3FB0B8", "#8A9A2B", "#A6611A", "#8C8C
 
 _MARKERS = "os^Dv"
 _BAND_ALPHA = 0.2
-INTERVAL = "95% interval"
-
-MU_LABEL = r"Expected prediction $\mu$"
+_INTERVAL = "95% interval"
 
 
 class Line(NamedTuple):
@@ -96,12 +88,12 @@ def band(ax: Axes, x: Any, low: Any, high: Any, colour: Any) -> None:
     ax.fill_between(x, low, high, color=colour, alpha=_BAND_ALPHA, linewidth=8 * (len(x) == 1))
 
 
-def band_key(meaning: str = INTERVAL) -> Patch:
+def band_key(meaning: str = _INTERVAL) -> Patch:
     """The legend's entry for the bands."""
     return Patch(color=GREY, alpha=1.5 * _BAND_ALPHA, linewidth=0, label=percent(meaning))
 
 
-def bars_key(meaning: str = INTERVAL) -> ErrorbarContainer:
+def bars_key(meaning: str = _INTERVAL) -> ErrorbarContainer:
     """The legend's entry for points with error bars."""
     point, bar = Line2D([], [], color=GREY, marker="o", ls=""), LineCollection([], color=GREY)
     return ErrorbarContainer((point, (), (bar,)), has_yerr=True, label=percent(meaning))
@@ -126,71 +118,3 @@ def percent(text: str) -> str:
 def literal(text: object) -> str:
     """A user's text, safe from being read as mathematics."""
     return str(text).replace("$", r"\$")
-
-
-@contextmanager
-def styled() -> Iterator[None]:
-    """Apply seaborn's style to what is drawn inside, and to nothing else."""
-    own: dict[Any, Any] = {
-        "font.family": "DejaVu Sans",  # ships with matplotlib, so figures match across machines
-        "grid.color": "0.9",
-        "axes.edgecolor": "0.6",
-        "legend.frameon": False,
-        "legend.handlelength": 3.0,
-        "figure.titlesize": 11,
-    }
-    with sns.axes_style("whitegrid"), sns.plotting_context("paper"), plt.rc_context(own):
-        yield
-
-
-class Canvas:
-    """The axes to draw on: the caller's, or new ones in the caller's figure or in a new figure."""
-
-    def __init__(
-        self, ax: Any, fig: Any, size: tuple[float, float], shape: tuple[int, int], **grid: Any
-    ):
-        if ax is not None and fig is not None:
-            raise ValueError("give ax or fig, got both")
-        if isinstance(ax, FigureBase):
-            ax, fig = None, ax
-        if fig is not None and not isinstance(fig, FigureBase):
-            raise TypeError(f"fig must be a matplotlib figure, got {fig!r}")
-        self.figure: Any = None
-        if ax is None:
-            self.figure = fig or plt.figure(figsize=size, layout="constrained")
-            self.axes: Array = self.figure.subplots(*shape, squeeze=False, **grid)
-        else:
-            self.axes = np.asarray(ax, dtype=object)
-            if not all(isinstance(one, Axes) for one in self.axes.flat):
-                raise TypeError(f"ax must be matplotlib axes or an array of them, got {ax!r}")
-        self.drawn_on = self.figure if ax is None else ax
-
-    def exactly(self, n_panels: int) -> list[Axes]:
-        """The first n axes. Spare ones of our own go; the caller must have given just enough."""
-        if self.figure is None and self.axes.size != n_panels:
-            raise ValueError(f"ax must hold {n_panels} axes for this table, got {self.axes.size}")
-        for spare in self.axes.flat[n_panels:]:
-            spare.remove()
-        return list(self.axes.flat[:n_panels])
-
-    def finish(self, title: str = "", legend: list[Any] | None = None) -> Any:
-        """Add the title, and a legend clear of the data; return what was drawn on."""
-        if self.figure is not None and title:
-            self.figure.suptitle(title)
-        if legend and self.figure is not None:
-            is_narrow = self.figure.bbox.width / self.figure.dpi < 6
-            columns = min(len(legend), 3 if is_narrow else 6)
-            self.figure.legend(handles=legend, loc="outside lower center", ncols=columns)
-        elif legend:
-            self.axes.flat[0].legend(handles=legend)
-        return self.drawn_on
-
-
-def new_canvas(size: tuple[float, float], shape: tuple[int, int], **grid: Any) -> Canvas:
-    """A grid of axes in a new figure."""
-    return Canvas(None, None, size, shape, **grid)
-
-
-def label_lines(ax: Axes) -> None:
-    """A legend above one panel, for figures whose panels show different things."""
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, columnspacing=1.2)

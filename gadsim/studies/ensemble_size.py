@@ -57,7 +57,7 @@ def draw(table: pd.DataFrame, look: Look) -> Any:
                     ax.plot(K, rows["formula"], color=colour, linewidth=1)
             set_axis(ax.xaxis, "K", _SIZES)
             ax.set(
-                title=spell("loss", loss), ylabel="Mean ambiguity / mean WGT", ylim=(-0.03, 1.03)
+                title=spell("loss", loss), ylabel="Ambiguity / WGT, in means", ylim=(-0.03, 1.03)
             )
             ax.yaxis.set_major_formatter(PercentFormatter(1))
         canvas.label_outer()

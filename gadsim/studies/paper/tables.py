@@ -11,8 +11,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import HuberRegressor, LinearRegression, LogisticRegression
 from sklearn.svm import LinearSVC
 
-from gadsim.analysis.decomposition import decompose
-from gadsim.analysis.explanation import relative_errors
+from gadsim.analysis.decomposition import decompose, relative_errors
 from gadsim.arrays import Floats
 from gadsim.parallel import Workers
 from gadsim.studies.paper.datasets import Dataset
