@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gadsim.analysis.trials import Trials, as_trials
+from gadsim.analysis.stacked_trials import Trials, as_trials
 from gadsim.arrays import Array, Floats
 from gadsim.data import labels, validation
 from gadsim.data.containers import in_order

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gadsim.analysis.breakdown import averages, breakdown, parts_of
 from gadsim.analysis.decomposition import relative_errors as relative_errors
 from gadsim.analysis.decomposition import terms_table
 from gadsim.analysis.familiar import familiar_measures
 from gadsim.analysis.importance import drop_columns, shapley_columns
 from gadsim.analysis.pairwise import disagreement
 from gadsim.analysis.results import Analysis
-from gadsim.analysis.breakdown import averages, breakdown, parts_of
 from gadsim.analysis.survey import Survey, excess, survey
 from gadsim.analysis.verdict import Rival, best_rival, judge
 from gadsim.arrays import Floats
