@@ -150,8 +150,10 @@ class Column:
         if self.text is not None:
             texts[self.has_text] = self.text[self.has_text]
         at = np.flatnonzero(self.has_number)
-        for which, group in pd.Series(at).groupby(self.origin.which[at]):
-            source, cells = self.origin.sources[which], group.to_numpy()
+        at = at[np.argsort(self.origin.which[at], kind="stable")]
+        sources, starts = np.unique(self.origin.which[at], return_index=True)
+        for which, cells in zip(sources.tolist(), np.split(at, starts[1:]), strict=False):
+            source = self.origin.sources[which]
             codes, distinct = _distinct(source.cells(self.positions[which]))
             written = np.array(list(map(as_text, distinct)), object)
             texts[cells] = written[codes[self.origin.rows[cells] - source.first_row]]

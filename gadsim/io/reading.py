@@ -54,7 +54,8 @@ def read_files(request: Request) -> Reading:
         if count > 1:
             raise ValueError(f"each file must be given once, got {path.name!r} {count} times")
     findings = Findings()
-    with tempfile.TemporaryDirectory(prefix="gadsim-") as scratch:
+    # Numbers near the largest float may overflow in a check; the analysis says what is wrong.
+    with tempfile.TemporaryDirectory(prefix="gadsim-") as scratch, np.errstate(all="ignore"):
         table = _table(_sheets(paths, request, Path(scratch), findings), request, findings)
         return _reading(table, request, findings)
 

@@ -135,8 +135,10 @@ def is_row_numbers(column: Column) -> bool:
 
 
 def is_fold(column: Column) -> bool:
-    """Whether it is named as a part of a cross-validation."""
-    return not _FOLD_WORDS.isdisjoint(name_words(column.name))
+    """Whether its name, or a value such as Fold1, makes it a part of a cross-validation."""
+    first = column.text[0] if column.text is not None else None
+    words = [*name_words(column.name), *re.findall(r"^([a-z]+)[ _]?\d", plain(first or ""))]
+    return not _FOLD_WORDS.isdisjoint(words)
 
 
 def is_counter(column: Column) -> bool:

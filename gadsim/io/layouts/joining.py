@@ -16,6 +16,7 @@ from gadsim.io.table import Part
 
 _SAME = 1e-5  # relative; allows for float32 and for six digits
 _ROUNDED = 1e-3  # of a column's spread
+_ROWS_FOR_SPREAD = 10_000
 
 
 def joined(
@@ -241,12 +242,11 @@ def _is_held(column: Column) -> Array:
 
 def _differ(first: Column, second: Column) -> Array:
     """Where both have a value, and more than rounding or letter case sets them apart."""
-    known = first.numbers[first.has_number]
-    slack = (
-        _ROUNDED * known.std() if known.size and not (first.is_whole and second.is_whole) else -1
-    )
-    scale = _SAME * np.minimum(np.abs(first.numbers), 1e3 * slack)
-    differ = np.abs(first.numbers - second.numbers) > np.maximum(scale, max(slack, 0))
+    known, slack = np.unique(first.numbers[first.has_number][:_ROWS_FOR_SPREAD]), 0.0
+    if known.size and not (first.is_whole and second.is_whole):
+        spread = np.median(np.abs(known - np.median(known)))
+        slack = np.clip(_SAME * np.abs(first.numbers), _ROUNDED * spread, spread / 10 or None)
+    differ = np.abs(first.numbers - second.numbers) > slack
     if first.text is not None or second.text is not None:
         is_worded = first.has_word | second.has_word
         at = np.flatnonzero(is_worded & first.is_filled() & second.is_filled())

@@ -120,7 +120,7 @@ def shared_columns(tables: Sequence[Sequence[Column]]) -> list[Shared]:
 def found_key(parts: Sequence[Part], *, is_lookup: bool = False) -> Key | None:
     """The best key that the files share, unique if any is. In a lookup the first may repeat."""
     labels = {column for part in parts for column in part.labels}
-    shared = shared_columns([part.columns for part in parts])
+    shared = shared_columns([[] if part.axes else part.columns for part in parts])
     sure = [one for one in shared if not labels.isdisjoint(one.columns) and _may_be_key(one, parts)]
     counters = [one for one in sure if one.counts_rows]
     varied = [one for one in sure if one not in counters]

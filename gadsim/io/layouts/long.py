@@ -117,7 +117,9 @@ def _levels(
         column = min(telling, key=lambda one: one.n_distinct, default=None)
         if column or not level.is_filled().all() or (level.numbers % 1 > 0).any():
             example = (
-                f"{column.title}={column.spelled[kinds.argmax()]}" if column else "COLUMN=VALUE"
+                f"{column.title}={column.spelled[int(np.argmax(kinds > 0))]}"
+                if column
+                else "COLUMN=VALUE"
             )
             other = int((kinds != kinds[0]).argmax())
             raise ValueError(

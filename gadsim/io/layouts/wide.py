@@ -196,4 +196,9 @@ def _members_of(
     is_class_axis = part.axes and labels and len(labels.classes) <= len(columns)
     if not sets and (is_class_axis or not request.needs_truth):
         return [Member(part.path, {column.name: column for column in columns})]
-    return members
+    varied = [one for one in members if one.has_levels or one.first.n_distinct > 1]
+    if request.experts or len(varied) != 1:
+        return members
+    reason = "a setting, the same throughout a model's file"
+    findings.left_out |= {member.name: reason for member in members if member not in varied}
+    return varied

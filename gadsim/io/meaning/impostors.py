@@ -33,7 +33,7 @@ def without_impostors(
     y = truth.numbers[rows] if truth else None
     if len(rows) < 2:
         return list(members)
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):  # of columns that are empty in the sample
         certain = dict(_named_intervals(names, z))
         is_complete = ~np.isnan(z).any(axis=0)
         if y is not None and is_complete.sum() >= _FEWEST_ROWS:

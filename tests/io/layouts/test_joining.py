@@ -1,5 +1,9 @@
 """A file for each expert."""
 
+import gzip
+import io
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -245,3 +249,27 @@ def test_a_gap_in_a_bare_column_moves_no_row(suffix, values, file, read):
     data = read(*files, "--truth", file(values.y, "y.npy"), "--missing", "skip")
     assert np.argwhere(~data.experts.present).tolist() == [[3, 0], [7, 1]]
     assert_array_equal(data.experts.predictions[8:], values.both[8:])
+
+
+def test_a_models_settings_and_folds_are_neither_experts_nor_keys(values, file, read):
+    files = []
+    for k, name in enumerate("ab"):
+        table = {"pred": values.both[:, k], "obs": values.y, "rowIndex": range(1, 25), "mtry": k}
+        folds = {"Resample": [f"Fold{n % (3 + k)}" for n in range(24)]}
+        files.append(file(shuffled(table | folds, k) if k else table | folds, f"caret_{name}.csv"))
+    assert_read(read(*files, "--target", "obs"), values)
+
+
+def test_a_repeated_truth_may_be_rounded(values, file, read):
+    a = file({"y": values.a, "p": values.b}, "a.csv")
+    for truth in (values.a.astype(np.float32), values.a.round(3)):
+        assert_array_equal(read(a, file({"y": truth, "p": values.y}, "b.csv")).y, values.a)
+
+
+def test_one_of_the_files_may_be_standard_input(values, file, read, monkeypatch):
+    content = shuffled({"id": values.id, "p": values.b}).to_csv(index=False).encode("utf-16")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(content))))
+    a = file({"id": values.id, "y": values.y, "p": values.a}, "a.csv")
+    with pytest.raises(ValueError, match="given once"):
+        read(a, "-", "--truth", "-")
+    assert read(a, "-").experts.predictions.tolist() == values.both.tolist()

@@ -154,3 +154,13 @@ def test_a_real_hub(read):
     assert (data.experts.present.sum(), data.doubts) == (10, [])
     loss = gadsim.analyze(data.y, data.experts).summary["true_loss"]
     assert loss == pytest.approx(261.3419642857143)
+
+
+def test_a_real_hubs_categories(read):
+    paths = [shared_data("flu") / f"{name}_output.csv" for name in ("model", "oracle")]
+    forecasts, outcomes = (pd.read_csv(path).query("output_type == 'pmf'") for path in paths)
+    keys = ["location", "target_end_date", "output_type_id"]
+    errors = forecasts.groupby(keys).value.mean() - outcomes.set_index(keys).oracle_value
+    data = read(paths[0], "--truth", paths[1], *HUB[:-1], "output_type=pmf", "--missing", "skip")
+    loss = gadsim.analyze(data.y, data.experts).summary["true_loss"]
+    assert loss == pytest.approx((errors**2).sum() / 4)
