@@ -20,7 +20,8 @@ def names_of_files(paths: Sequence[str]) -> list[str]:
     """A name for each file's expert: oof_xgb.csv and oof_rf.csv give xgb and rf."""
     bare = [_EXTENSION.sub("", os.path.abspath(path), count=1) for path in paths]  # noqa: PTH100
     words = [_PATH_WORD.findall(path) or ["stdin"] for path in bare]
-    common, names = _shared(words), []
+    named = [own for path, own in zip(paths, words, strict=True) if path != "-"]
+    common, names = _shared(named or words), []
     for path, text, own in zip(paths, bare, words, strict=True):
         left = Counter(own) - common
         kept = [word for word in dict.fromkeys(own) if left[word]] or own[-1:]

@@ -242,7 +242,7 @@ def _is_held(column: Column) -> Array:
 
 def _differ(first: Column, second: Column) -> Array:
     """Where both have a value, and more than rounding or letter case sets them apart."""
-    known, slack = np.unique(first.numbers[first.has_number][:_ROWS_FOR_SPREAD]), 0.0
+    known, slack = np.unique(first.numbers[first.has_number][:_ROWS_FOR_SPREAD]), np.zeros(1)
     if known.size and not (first.is_whole and second.is_whole):
         spread = np.median(np.abs(known - np.median(known)))
         slack = np.clip(_SAME * np.abs(first.numbers), _ROUNDED * spread, spread / 10 or None)

@@ -11,14 +11,13 @@ from gadsim.io import roles
 from gadsim.io.cells import Column, Sheet
 from gadsim.io.layouts.folds import with_folds_stacked
 from gadsim.io.layouts.joining import check_one_order, joined, looked_up, merged, without_repeated
+from gadsim.io.layouts.keys import shared_columns
 from gadsim.io.layouts.long_signs import check_not_long
-from gadsim.io.meaning.class_columns import members_among
-from gadsim.io.meaning.quantile_columns import quantile_members
+from gadsim.io.meaning.grouping import members_in
 from gadsim.io.meaning.targets import Labels, labels_in, may_identify
-from gadsim.io.naming import names_of_files
 from gadsim.io.notation import plain
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Member, Part, Table
+from gadsim.io.table import Part, Table
 
 
 def wide_table(
@@ -36,6 +35,8 @@ def wide_table(
             "true values are in another file, give --truth"
         )
     labels = labels_in(known) if request.needs_truth else None
+    if (request.truth or not request.needs_truth) and _predict_under_its_name(sheets, held):
+        held = [None] * len(sheets)
     parts = [
         _part(sheet, column, labels, request, findings)
         for sheet, column in zip(sheets, held, strict=True)
@@ -58,7 +59,7 @@ def wide_table(
         whole, key = merged([*parts, truth]), key or found
         whole = replace(whole, truth=truth.truth)
     context = [*whole.labels, *whole.others]
-    members = _members([one for one in parts if one.experts], whole.truth, request, findings)
+    members = members_in([one for one in parts if one.experts], whole.truth, request, findings)
     # Patterns that match no column name experts, such as a file's or a set of classes.
     if are_named:
         roles.chosen(
@@ -68,6 +69,24 @@ def wide_table(
     kept = roles.wanted(names, () if are_named else request.experts, request.ignore, findings)
     keys = [column for column in context if column.key in key]
     return Table([members[at] for at in kept], whole.truth, context, keys)
+
+
+def _predict_under_its_name(sheets: Sequence[Sheet], held: Sequence[Column | None]) -> bool:
+    """Whether the files differ in the target's column, and in no other column of numbers."""
+    if len(sheets) < 2 or not all(held):
+        return False
+    differing = [
+        first
+        for first, second in (
+            one.columns for one in shared_columns([one.columns for one in sheets[:2]])
+        )
+        if not roles.reason_to_leave_out(first, None)
+        and np.isin(first.numbers[first.has_number][:1000], second.numbers).mean() < 0.9
+    ]
+    has_same_columns = {one.key for one in sheets[0].columns} == {
+        one.key for one in sheets[1].columns
+    }
+    return has_same_columns and differing == [held[0]]
 
 
 def _part(
@@ -136,69 +155,3 @@ def _check_for_experts(parts: Sequence[Part], findings: Findings) -> None:
         for name, count in Counter(column.name for column in part.experts).items():
             if count > 1:
                 raise ValueError(f"{part.path!r} is ambiguous: several columns are called {name!r}")
-
-
-def _members(
-    parts: Sequence[Part], truth: Column | None, request: Request, findings: Findings
-) -> list[Member]:
-    labels = labels_in(truth)
-    found = [_members_of(part, labels, len(parts) > 1, request, findings) for part in parts]
-    if len(parts) == 1:
-        return found[0]
-    names = names_of_files([part.path for part in parts])
-    counts = Counter(member.name for own in found for member in own)
-    members = []
-    for name, own in zip(names, found, strict=True):
-        if len(own) == 1:
-            members.append(replace(own[0], name=name))
-        elif any(counts[member.name] > 1 for member in own):
-            members += [replace(member, name=f"{name}_{member.name}") for member in own]
-        else:
-            members += own
-    repeated = [
-        one.name for one in found[0] if len(found[0]) > 1 and counts[one.name] == len(parts)
-    ]
-    if repeated and not request.experts:
-        findings.doubts.append(
-            f"each file has the columns {listed(map(repr, repeated))}, and all are taken as "
-            "experts; if only one holds the predictions, name it with --experts"
-        )
-    return members
-
-
-def _members_of(
-    part: Part, labels: Labels | None, is_one_of_many: bool, request: Request, findings: Findings
-) -> list[Member]:
-    columns = part.experts
-    if len(part.axes) == 2:
-        K, C = part.axes
-        return [Member(str(k), {str(c): columns[k * C + c] for c in range(C)}) for k in range(K)]
-    if quantiles := quantile_members(columns, are_wanted=request.needs_quantiles):
-        used = {column for member in quantiles for column in member.columns.values()}
-        # Beside other experts' point forecasts, it is not for us to say which are meant.
-        if (
-            request.needs_quantiles
-            or len(used) == len(columns)
-            or (is_one_of_many and request.needs_truth)
-        ):
-            findings.left_out |= {one.title: "no quantile" for one in columns if one not in used}
-            return quantiles
-    if len(columns) == 1 or not all(column.holds_numbers for column in columns):
-        return [Member(column.name, {"": column}) for column in columns]
-    members = members_among(columns, labels, request.needs_truth, findings)
-    if not is_one_of_many:
-        return members
-    if len(sets := [member for member in members if member.has_levels]) == 1:
-        reason = "beside a model's columns of classes"
-        findings.left_out |= {one.name: reason for one in members if not one.has_levels}
-        return sets
-    # Without a truth, a model's columns are blended one by one, whatever they are.
-    is_class_axis = part.axes and labels and len(labels.classes) <= len(columns)
-    if not sets and (is_class_axis or not request.needs_truth):
-        return [Member(part.path, {column.name: column for column in columns})]
-    varied = [one for one in members if one.has_levels or one.first.n_distinct > 1]
-    if request.experts or len(varied) != 1:
-        return members
-    reason = "a setting, the same throughout a model's file"
-    findings.left_out |= {member.name: reason for member in members if member not in varied}
-    return varied

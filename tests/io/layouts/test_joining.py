@@ -216,6 +216,7 @@ def test_without_a_truth_keys_stay_text(values, file, read):
         ("oof-knn-5.csv ridge-0.1-oof.csv", "knn-5 ridge-0.1"),
         ("m_1_1.csv m_1_2.csv", "1 2"),
         ("oof_xgb.csv oof_xgb_v2.csv", "xgb v2"),
+        ("oof_a.csv oof_b.csv -", "a b stdin"),
         ("a.csv a.npy", "a.csv a.npy"),
     ],
 )
@@ -273,3 +274,12 @@ def test_one_of_the_files_may_be_standard_input(values, file, read, monkeypatch)
     with pytest.raises(ValueError, match="given once"):
         read(a, "-", "--truth", "-")
     assert read(a, "-").experts.predictions.tolist() == values.both.tolist()
+
+
+def test_submissions_with_keys_that_look_like_predictions(values, file, read):
+    keys = KEYS["coordinates"]
+    files = file(keys | {"y": values.a}, "a.csv"), file(shuffled(keys | {"y": values.b}), "b.csv")
+    assert_read(read(*files, "--truth", file(keys | {"y": values.y}, "truth.csv")), values)
+    data = read(*files, truth=False)
+    assert (list(data.keys), data.target) == (["lat", "lon"], "y")
+    assert_array_equal(data.experts.predictions, values.both)

@@ -1,0 +1,81 @@
+"""Grouping the columns of predictions into experts, and naming them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gadsim.checks import listed
+from gadsim.io.cells import Column
+from gadsim.io.meaning.class_columns import members_among
+from gadsim.io.meaning.quantile_columns import quantile_members
+from gadsim.io.meaning.targets import Labels, labels_in
+from gadsim.io.naming import names_of_files
+from gadsim.io.request import Findings, Request
+from gadsim.io.table import Member, Part
+
+
+def members_in(
+    parts: Sequence[Part], truth: Column | None, request: Request, findings: Findings
+) -> list[Member]:
+    """Every file's experts. One that has a file to itself is named after it."""
+    labels = labels_in(truth)
+    found = [_members_of(part, labels, len(parts) > 1, request, findings) for part in parts]
+    if len(parts) == 1:
+        return found[0]
+    names = names_of_files([part.path for part in parts])
+    counts = Counter(member.name for own in found for member in own)
+    members = []
+    for name, own in zip(names, found, strict=True):
+        if len(own) == 1:
+            members.append(replace(own[0], name=name))
+        elif any(counts[member.name] > 1 for member in own):
+            members += [replace(member, name=f"{name}_{member.name}") for member in own]
+        else:
+            members += own
+    repeated = [
+        one.name for one in found[0] if len(found[0]) > 1 and counts[one.name] == len(parts)
+    ]
+    if repeated and not request.experts:
+        findings.doubts.append(
+            f"each file has the columns {listed(map(repr, repeated))}, and all are taken as "
+            "experts; if only one holds the predictions, name it with --experts"
+        )
+    return members
+
+
+def _members_of(
+    part: Part, labels: Labels | None, is_one_of_many: bool, request: Request, findings: Findings
+) -> list[Member]:
+    columns = part.experts
+    if len(part.axes) == 2:
+        K, C = part.axes
+        return [Member(str(k), {str(c): columns[k * C + c] for c in range(C)}) for k in range(K)]
+    if quantiles := quantile_members(columns, are_wanted=request.needs_quantiles):
+        used = {column for member in quantiles for column in member.columns.values()}
+        # Beside other experts' point forecasts, it is not for us to say which are meant.
+        if (
+            request.needs_quantiles
+            or len(used) == len(columns)
+            or (is_one_of_many and request.needs_truth)
+        ):
+            findings.left_out |= {one.title: "no quantile" for one in columns if one not in used}
+            return quantiles
+    if len(columns) == 1 or not all(column.holds_numbers for column in columns):
+        return [Member(column.name, {"": column}) for column in columns]
+    members = members_among(columns, labels, request.needs_truth, findings)
+    if not is_one_of_many:
+        return members
+    if len(sets := [member for member in members if member.has_levels]) == 1:
+        reason = "beside a model's columns of classes"
+        findings.left_out |= {one.name: reason for one in members if not one.has_levels}
+        return sets
+    # Without a truth, a model's columns are blended one by one, whatever they are.
+    is_class_axis = part.axes and labels and len(labels.classes) <= len(columns)
+    if not sets and (is_class_axis or not request.needs_truth):
+        return [Member(part.path, {column.name: column for column in columns})]
+    varied = [one for one in members if one.has_levels or one.first.n_distinct > 1]
+    if request.experts or len(varied) != 1:
+        return members
+    reason = "a setting, the same throughout a model's file"
+    findings.left_out |= {member.name: reason for member in members if member not in varied}
+    return varied
