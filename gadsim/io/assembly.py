@@ -7,12 +7,12 @@ import pandas as pd
 
 from gadsim.arrays import Array
 from gadsim.io import roles
+from gadsim.io.aligned import Member, Table
 from gadsim.io.cells import Column
 from gadsim.io.meaning.gaps import holds_labels
 from gadsim.io.meaning.targets import label_of, may_identify
 from gadsim.io.notation import is_gap
 from gadsim.io.request import Request
-from gadsim.io.table import Member, Table
 
 
 def predictions(members: Sequence[Member], is_kept: Array, classes: list[str] | None) -> Array:

@@ -12,6 +12,7 @@ import pandas as pd
 from gadsim.arrays import Array, Floats
 from gadsim.data.experts import Experts, as_experts
 from gadsim.io import assembly, roles
+from gadsim.io.aligned import Table
 from gadsim.io.cells import UNREAD, Column, Sheet, taken
 from gadsim.io.formats.sheets import read_sheet
 from gadsim.io.layouts.long import long_table
@@ -27,7 +28,6 @@ from gadsim.io.meaning.stray_rows import data_rows, selected
 from gadsim.io.meaning.targets import Labels, as_binary, recoded, truth_part
 from gadsim.io.notation import plain
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Table
 
 
 @dataclass(frozen=True, eq=False)

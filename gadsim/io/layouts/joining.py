@@ -8,11 +8,11 @@ import numpy as np
 
 from gadsim.arrays import Array
 from gadsim.io import roles
+from gadsim.io.aligned import Part
 from gadsim.io.cells import Column, described, flag_words, stacked, taken
 from gadsim.io.layouts.keys import Key, Shared, first_rows, found_key
 from gadsim.io.notation import plain
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Part
 
 _SAME = 1e-5  # relative; allows for float32 and for six digits
 _ROUNDED = 1e-3  # of a column's spread

@@ -10,8 +10,8 @@ import pandas as pd
 
 from gadsim.arrays import Array, Integers
 from gadsim.io import roles
+from gadsim.io.aligned import Part
 from gadsim.io.cells import Column, described, flag_words
-from gadsim.io.table import Part
 
 # A whole number that went through a float, as 7.0 or R's 1e+05; or a day with its midnight.
 _RESPELLED = re.compile(

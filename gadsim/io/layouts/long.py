@@ -10,15 +10,15 @@ import pandas as pd
 
 from gadsim.arrays import Integers
 from gadsim.io import roles
+from gadsim.io.aligned import Member, Part, Table
 from gadsim.io.cells import Column, Sheet, described, flag_words, taken
-from gadsim.io.layouts.folds import one_below_another
+from gadsim.io.layouts.fold_files import one_below_another
 from gadsim.io.layouts.joining import looked_up, merged
 from gadsim.io.layouts.keys import Shared, combined, counted, first_rows
 from gadsim.io.limits import check_size
 from gadsim.io.naming import names_of_files
 from gadsim.io.notation import as_text, plain
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Member, Part, Table
 
 
 def long_table(

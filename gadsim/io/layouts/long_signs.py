@@ -6,10 +6,10 @@ import pandas as pd
 from gadsim.arrays import Integers
 from gadsim.checks import listed
 from gadsim.io import roles
+from gadsim.io.aligned import Part, Table
 from gadsim.io.cells import Column, flag_words
 from gadsim.io.layouts.keys import combined, counted, first_rows
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Part, Table
 
 _MOST_COLUMNS = 8  # of numbers, in a long table
 _MOST_LEVELS = 101

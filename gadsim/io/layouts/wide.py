@@ -8,8 +8,9 @@ import numpy as np
 
 from gadsim.checks import listed
 from gadsim.io import roles
+from gadsim.io.aligned import Part, Table
 from gadsim.io.cells import Column, Sheet
-from gadsim.io.layouts.folds import with_folds_stacked
+from gadsim.io.layouts.fold_files import with_folds_stacked
 from gadsim.io.layouts.joining import check_one_order, joined, looked_up, merged, without_repeated
 from gadsim.io.layouts.keys import shared_columns
 from gadsim.io.layouts.long_signs import check_not_long
@@ -17,7 +18,6 @@ from gadsim.io.meaning.grouping import members_in
 from gadsim.io.meaning.targets import Labels, labels_in, may_identify
 from gadsim.io.notation import plain
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Part, Table
 
 
 def wide_table(

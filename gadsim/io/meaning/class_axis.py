@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from gadsim.checks import listed
+from gadsim.io.aligned import Member, Table, matrix, sampled_rows
 from gadsim.io.cells import Column
 from gadsim.io.meaning.targets import (
     Labels,
@@ -18,7 +19,6 @@ from gadsim.io.meaning.targets import (
 )
 from gadsim.io.naming import distinctive, places_among
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Member, Table, matrix, sampled_rows
 
 _MUCH_BETTER = 1.25
 _FEWEST_PER_CLASS = 10

@@ -6,12 +6,12 @@ import numpy as np
 
 from gadsim.arrays import Array, Floats, Integers
 from gadsim.checks import listed
+from gadsim.io.aligned import Member, matrix, sampled_rows
 from gadsim.io.cells import Column, flag_words
 from gadsim.io.meaning.class_axis import places_of_classes
 from gadsim.io.meaning.targets import Labels
 from gadsim.io.naming import common_start, places_among, word_spans, words_of
 from gadsim.io.request import Findings
-from gadsim.io.table import Member, matrix, sampled_rows
 
 _FEWEST_ROWS = 8  # for sums of 1 to be no accident
 _SURE = 3  # standard errors

@@ -6,10 +6,10 @@ import numpy as np
 
 from gadsim.arrays import Array
 from gadsim.checks import listed
+from gadsim.io.aligned import Member, Table
 from gadsim.io.cells import Column, described
 from gadsim.io.notation import is_numeral
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Member, Table
 
 
 def usable_rows(

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gadsim.checks import listed
+from gadsim.io.aligned import Member, Part
 from gadsim.io.cells import Column
 from gadsim.io.meaning.class_columns import members_among
 from gadsim.io.meaning.quantile_columns import quantile_members
 from gadsim.io.meaning.targets import Labels, labels_in
 from gadsim.io.naming import names_of_files
 from gadsim.io.request import Findings, Request
-from gadsim.io.table import Member, Part
 
 
 def members_in(

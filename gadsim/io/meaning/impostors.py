@@ -8,10 +8,10 @@ import numpy as np
 
 from gadsim.arrays import Array, Floats
 from gadsim.checks import listed
+from gadsim.io.aligned import Member, matrix, sampled_rows
 from gadsim.io.cells import Column
 from gadsim.io.naming import words_of
 from gadsim.io.request import Findings
-from gadsim.io.table import Member, matrix, sampled_rows
 
 _FEWEST_ROWS, _ENOUGH_ROWS = 8, 20
 _MOST_TRIED = 40  # columns, as ends of intervals

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gadsim.checks import listed
+from gadsim.io.aligned import Member, Table, matrix, sampled_rows
 from gadsim.io.cells import Column
 from gadsim.io.notation import as_number, as_text
-from gadsim.io.table import Member, Table, matrix, sampled_rows
 
 # As in 0.1, gbm_q0.1, gbm_quantile_0.1, gbm_q10 and gbm-p10.
 _LEVEL = re.compile(r"(.*?)[\s_.:-]*(?:(?<![a-z])(?:quantile|q)[\s_]?)?(?<![\d.])(0\.\d+)", re.I)

@@ -8,10 +8,10 @@ import pandas as pd
 from gadsim.arrays import Integers
 from gadsim.checks import listed
 from gadsim.io import roles
+from gadsim.io.aligned import Part, matrix
 from gadsim.io.cells import Column, Sheet
 from gadsim.io.notation import as_number, as_text, is_gap, plain
 from gadsim.io.request import DEFAULT_TARGET, Request
-from gadsim.io.table import Part, matrix
 
 _TRUTH_WORDS = (("true", "false"), ("t", "f"), ("yes", "no"), ("wahr", "falsch"), ("vrai", "faux"))
 _MOST_CODED_CLASSES = 10_000
