@@ -14,7 +14,7 @@ from gadsim.plots.style import BLUE, GREY, ink, literal
 
 _MOST_BARS, _LONGEST_NAME = 12, 22
 _RIVALS = {"equal": "Equal weights", "best_expert": "Best expert", "random": "Random pick"}
-_CLEAR = {"marker": "o", "color": BLUE, "label": "Clear"}
+_CLEAR = {"marker": "o", "color": BLUE, "label": "Clear at 95%"}
 _DOUBTFUL = {"marker": "o", "color": GREY, "markerfacecolor": "none", "label": "Could be chance"}
 
 
@@ -41,10 +41,10 @@ def plot_selection(
 def _draw_weights(ax: Axes, weights: pd.Series) -> None:
     n_named = len(weights) if len(weights) <= _MOST_BARS else _MOST_BARS - 1
     names, shares = [*map(_shortened, weights.index[:n_named])], weights.iloc[:n_named].tolist()
-    if n_rest := len(weights) - n_named:
-        names.append(f"{n_rest:,} others")
-        shares.append(weights.iloc[n_named:].sum())
-    colours = [BLUE] * n_named + [GREY] * bool(n_rest)
+    if len(rest := weights.iloc[n_named:]):
+        names.append(f"{np.count_nonzero(rest) or len(rest):,} more")
+        shares.append(rest.sum())
+    colours = [BLUE] * n_named + [GREY] * (len(shares) - n_named)
     bars = ax.barh(np.arange(len(shares)), shares, color=colours)
     ax.bar_label(bars, [f"{share:.2g}" for share in shares], padding=2, fontsize="small")
     _name_rows(ax, names)
@@ -63,7 +63,7 @@ def _draw_gains(ax: Axes, gains: pd.Series, margins: pd.Series) -> None:
             text = "too few rows" if math.isnan(gain) else "+∞" if gain > 0 else "−∞"
             ax.annotate(text, (0, row), (4, 0), textcoords="offset points", va="center")
     _name_rows(ax, list(_RIVALS.values()))
-    ax.set(title="Their gain on held-out rows", xlabel="Loss saved, with 95% interval")
+    ax.set(title="Their gain over each rival", xlabel="Held-out loss saved")
     ax.ticklabel_format(axis="x", scilimits=(-3, 4), useOffset=False)
     ax.locator_params(axis="x", nbins=5)
 

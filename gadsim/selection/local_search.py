@@ -17,7 +17,7 @@ _MOST_STEPS, _SCOUTING_STEPS, _MOST_LINEAR_STEPS = 300, 25, 5
 # While descending, no weight is below this share of the largest. A row's prediction then moves
 # continuously to the fallback, as the weights of all who are present sink to it.
 _FLOOR = 1e-12
-_SLIGHT = 1e-3  # a weight that is dropped if it makes no difference
+_SLIGHT = 0.01  # of an equal share; a smaller weight is dropped if it makes no difference
 _NO_DIFFERENCE = 1e-10  # as a share of the loss
 
 
@@ -88,7 +88,7 @@ def _tidied(problem: Problem, weights: Floats) -> Floats:
     loss = problem.loss_at(weights)
     tolerated = loss + _NO_DIFFERENCE * abs(loss)
     order = np.argsort(weights)[:-1]
-    slight = order[(weights[order] > 0) & (weights[order] < _SLIGHT)]
+    slight = order[(weights[order] > 0) & (weights[order] < _SLIGHT / len(weights))]
     # Many sit at the floor, and go together or not at all.
     is_at_floor = weights[slight] < 10 * _FLOOR
     for experts in (slight[is_at_floor], *slight[~is_at_floor]):

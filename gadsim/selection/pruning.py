@@ -18,7 +18,7 @@ from gadsim.selection.simplex import Solution, as_regression, non_negative_fit, 
 from gadsim.selection.solvers import minimise, smooth_stand_in
 
 _MOST_SUBSETS_TRIED = 64
-_MOST_OUTSIDERS = 256  # experts without weight that the search considers
+_MOST_SPARE = 400  # experts that the search considers, beyond the heaviest that would do
 _MOST_GROWN = 32  # a larger subset is only whittled down from the whole
 _MOST_TRIALS = 24  # for one move
 _MOST_SWAPS, _SWAPPING_BUDGET = 100, 3e8  # the budget is in multiplications
@@ -49,13 +49,13 @@ def _promising_subsets(problem: Problem, weights: Floats, size: int) -> Iterable
     f = smooth.combined(weights)
     if not np.isfinite(loss := smooth.mean_loss(f)):
         return [tuple(np.argsort(-weights)[:size])]
-    gradient, n_weighted = smooth.gradient(weights, f), np.count_nonzero(weights)
-    pool = np.lexsort([gradient, -weights])[: n_weighted + _MOST_OUTSIDERS]
+    gradient = smooth.gradient(weights, f)
+    pool = np.lexsort([gradient, -weights])[: size + _MOST_SPARE]
     model = quadratic_model(smooth, weights, f, gradient, pool, 1e-9 * abs(loss) or 1e-100)
     search = _Search(*as_regression(model)[:2])
 
     heaviest = np.arange(size)
-    starts = [search.fit(heaviest), search.whittled(np.arange(n_weighted), size)]
+    starts = [search.fit(heaviest), search.whittled(np.flatnonzero(weights[pool]), size)]
     for seed in np.argsort(problem.expert_losses[pool])[: _SEEDS if size <= _MOST_GROWN else 0]:
         starts.append(search.grown(seed, size))
     ends = (search.swapped(start, size).members for start in starts)

@@ -90,7 +90,7 @@ def quadratic_model(
 ) -> Floats:
     """A matrix A such that ½·|A·w|² is, up to a constant, the loss near `weights`.
 
-    Its columns are `experts`, who must include all that have a weight.
+    It has a column for each of `experts`. `damping` penalises the distance from `weights`.
     """
     hessian = np.zeros((len(experts), len(experts)))
     roots = np.sqrt(problem.row_weights)[:, None]

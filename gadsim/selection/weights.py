@@ -16,6 +16,7 @@ from gadsim.selection import comparison, folds
 from gadsim.selection.result import Selection
 
 _MOST_EXPERTS = 5000
+_TINY = 1e-3  # as a share of the largest weight
 _SQUARED = DefaultLoss("squared")
 
 
@@ -145,7 +146,9 @@ def _notes(ensemble: Ensemble, rivals: comparison.Rivals) -> tuple[str, ...]:
             f"{cause} loss is not convex in the weights, so they are the best that a search found, "
             "and better ones may exist."
         )
-    is_chosen = rivals.weights[0][0] > 0
+    is_chosen = (weights := rivals.weights[0][0]) > 0
+    if present is not None and weights[is_chosen].min() < _TINY * weights.max():
+        notes.append("A tiny weight counts in the rows where the heavier experts are absent.")
     if present is not None and (n_left := (~present[:, is_chosen].any(axis=1)).sum()):
         notes.append(
             f"In {n_left:,} of {len(ensemble):,} rows no selected expert is present, and the blend "

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 import gadsim
 from benchmarks.timing import race
@@ -59,39 +59,6 @@ def _bias_variance(random: np.random.Generator) -> None:
         print(f"  {loss:20}{own:8.3f}{other:8.3f}{other / own:7.1f}x")
 
 
-def _selection(random: np.random.Generator) -> None:
-    n, K = 100_000, 200
-    y = random.choice([-1.0, 1.0], n)
-    shared = random.normal(size=(n, 5)) @ random.normal(0.3, 0.3, (5, K))
-    scores = y[:, None] + shared + random.normal(size=(n, K)) * random.uniform(0.5, 2, K)
-    print("select_weights on 100,000 rows x 200 experts: six fits, with the cross-validation")
-    for loss, size in (("squared", None), ("squared", 10), ("logistic", None), ("hinge", 10)):
-        (seconds,) = race(partial(gadsim.select_weights, y, scores, loss, size), rounds=2)
-        print(f"  {loss + (f', {size} experts' if size else ''):20}{seconds:8.3f}")
-
-    def loss_and_gradient(weights: Any) -> tuple[float, Any]:
-        margins = y * (scores @ weights)
-        return np.logaddexp(0, -margins).mean(), -(y * special.expit(-margins)) @ scores / n
-
-    def general_solver() -> Any:
-        return optimize.minimize(
-            loss_and_gradient,
-            np.full(K, 1 / K),
-            jac=True,
-            method="SLSQP",
-            bounds=[(0, 1)] * K,
-            constraints=optimize.LinearConstraint(np.ones(K), 1, 1),
-            options={"ftol": 1e-14, "maxiter": 1000},
-        )
-
-    gradient = loss_and_gradient(solution := general_solver().x)[1]
-    (seconds,) = race(general_solver, rounds=2)
-    gap = gradient @ solution - gradient.min()
-    print(f"  one logistic fit by SciPy's SLSQP takes {seconds:.3f}, to a gap of {gap:.0e}")
-
-
 def run() -> None:
-    """Time the two heavy analyses."""
-    random = np.random.default_rng(0)
-    _bias_variance(random)
-    _selection(random)
+    """Time `bias_variance` under each loss."""
+    _bias_variance(np.random.default_rng(0))
