@@ -6,6 +6,7 @@ import re
 import shlex
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +16,14 @@ from tests.support import ROOT, command
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Each of these has a test of its own, or is run by .ci/run.
-NOT_RUN = ("pip ", "pytest", "python scripts/make_figures.py", "python scripts/benchmark.py")
+NOT_RUN = (
+    "python3 -m venv",
+    ". .venv",
+    "pip ",
+    "pytest",
+    "python scripts/make_figures.py",
+    "python scripts/benchmark.py",
+)
 SCRIPTS = {"fig_curves": "curves", "sweep": "sweep"}
 
 
@@ -28,13 +36,19 @@ def blocks(page):
         yield language, textwrap.dedent(text)
 
 
+def expanded(word, line):
+    """As a shell would: a pattern outside quotes becomes the names that it matches."""
+    is_pattern = "*" in word and word in line.split()
+    return sorted(map(str, Path().glob(word))) if is_pattern else [word]
+
+
 def commands(text):
     for line in map(str.strip, re.split(r"\n|&&", text)):
         if line and not line.startswith(NOT_RUN):
             line = re.sub(r"python scripts/(\w+)\.py", lambda m: f"gadsim {SCRIPTS[m[1]]}", line)
             program, *arguments = shlex.split(line, comments=True)
             assert program == "gadsim"
-            yield arguments
+            yield [name for word in arguments for name in expanded(word, line)]
 
 
 @pytest.mark.parametrize(

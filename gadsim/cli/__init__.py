@@ -1,6 +1,7 @@
 """The `gadsim` command: arguments in, library calls out."""
 
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -39,6 +40,8 @@ def _run(arguments: Sequence[str] | None) -> None:
     if options.command is None:
         parser.print_help()
         return
+    # Arrow's own allocator reserves far more address space than it uses, which a cap would count.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # A command's module, with its heavy imports, is loaded only now.
     module, function = options.handler.split(":")
     with _plain_messages():

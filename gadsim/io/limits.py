@@ -2,9 +2,9 @@
 
 from gadsim.checks import MAX_EXPERTS
 
-MAX_CELLS = 5 * 10**7  # read and analysed within 2 GiB
+MAX_CELLS = 10**8  # at about 28 bytes each, from reading to the report
 MAX_WORKBOOK_CELLS = 10**7  # a workbook is held as Python objects, empty cells included
-MAX_BYTES = 2**30
+MAX_BYTES = 2**31
 MAX_PARQUET_TEXT = 2**27  # bytes, shared among a file's columns of text
 
 
