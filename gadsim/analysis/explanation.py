@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gadsim.analysis.breakdown import averages, breakdown, parts_of
-from gadsim.analysis.decomposition import relative_errors as relative_errors
 from gadsim.analysis.decomposition import terms_table
 from gadsim.analysis.familiar import familiar_measures
 from gadsim.analysis.importance import drop_columns, shapley_columns
