@@ -13,7 +13,7 @@ from gadsim.data.kinds import DefaultLoss
 from gadsim.losses.base import BaseLoss
 from gadsim.reports.result import keeping_warnings
 from gadsim.selection import comparison, folds
-from gadsim.selection.result import Selection
+from gadsim.selection.results import Selection
 
 _MOST_EXPERTS = 5000
 _TINY = 1e-3  # as a share of the largest weight
