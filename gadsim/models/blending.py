@@ -3,14 +3,13 @@
 # ruff: noqa: E402, as the missing extra must be named before scikit-learn is imported
 
 import numbers
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from gadsim.arrays import Array, Floats, Integers
-from gadsim.checks import listed, optional_module, whole_number
+from gadsim.checks import optional_module, whole_number
 from gadsim.data.experts import as_experts
 from gadsim.data.validation import normalised, numeric, per_instance
 from gadsim.losses.base import BaseLoss, Kind
@@ -20,20 +19,18 @@ from gadsim.selection.weights import select_weights
 optional_module("sklearn", "sklearn")
 
 from sklearn import model_selection
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.utils import Bunch, _safe_indexing, get_tags, indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-Members = Sequence[tuple[str, Any]]
-_DROP = "drop"
+from gadsim.models.named_members import Members, NamedMembers
 
 
-class Blend(BaseEstimator):  # type: ignore[misc]
+class Blend(NamedMembers):
     """What the two blends share."""
 
-    estimators: Members
     loss: str | BaseLoss
     max_experts: int | None
     cv: Any
@@ -111,52 +108,8 @@ class Blend(BaseEstimator):  # type: ignore[misc]
         """Their names."""
         return np.asarray(self.estimators_[0].feature_names_in_)
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The parameters; if `deep`, also each member and its own, as NAME__PARAMETER."""
-        params: dict[str, Any] = super().get_params(deep=deep)
-        for name, member in self._listed() if deep else ():
-            params[name] = member
-            if hasattr(member, "get_params"):
-                params |= {f"{name}__{key}": value for key, value in member.get_params().items()}
-        return params
-
-    def set_params(self, **params: Any) -> Self:
-        """Set parameters. A member's name replaces that member, or with "drop" leaves it out."""
-        self.estimators = params.pop("estimators", self.estimators)
-        if any(name in params for name, _ in self._listed()):
-            self.estimators = [(name, params.pop(name, member)) for name, member in self._listed()]
-        super().set_params(**params)
-        return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        members = [member for _, member in self._listed() if hasattr(member, "__sklearn_tags__")]
-        for name in ("allow_nan", "sparse", "pairwise") if members else ():
-            is_shared = all(getattr(get_tags(member).input_tags, name) for member in members)
-            setattr(tags.input_tags, name, is_shared)
-        return tags
-
-    def _listed(self) -> Members:
-        """The pairs in `estimators`, or none if it is faulty, which only `fit` may refuse."""
-        is_list = isinstance(self.estimators, list | tuple) and all(
-            isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
-            for pair in self.estimators
-        )
-        return self.estimators if is_list else []
-
     def _members(self) -> dict[str, Any]:
-        members = {name: member for name, member in self._listed() if member != _DROP}
-        if not members:
-            raise ValueError(
-                f"estimators must be a list of (name, estimator) pairs, not all dropped, got "
-                f"{self.estimators!r}"
-            )
-        names, taken = [name for name, _ in self.estimators], self.get_params(deep=False)
-        if faulty := [one for one in names if names.count(one) > 1 or "__" in one or one in taken]:
-            raise ValueError(
-                f"estimators must have distinct names, without __ and unlike any parameter, got "
-                f"{listed(map(repr, dict.fromkeys(faulty)))}"
-            )
+        members = super()._members()
         for name, member in members.items():
             is_of_other_task = hasattr(member, "__sklearn_tags__") and (
                 is_classifier(member) and not is_classifier(self)
