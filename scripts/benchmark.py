@@ -12,7 +12,10 @@ import platform
 from importlib import import_module
 from importlib.metadata import version
 
-PARTS = ("sweep", "scaling", "profile", "memory", "startup", "ensembles")
+PARTS = (
+    *("precision", "sampler", "sweep", "profile", "own_loss", "scaling", "memory", "startup"),
+    *("ensembles", "importance", "selection", "reading"),
+)
 
 
 def main() -> None:

@@ -201,7 +201,7 @@ def _row_values(name: str, values: Any, n: int) -> pd.Index:
     """A label for each row, from a vector or from a table whose columns together give it."""
     if isinstance(values, pd.DataFrame):
         values = values.iloc[:, 0] if values.shape[1] == 1 else pd.MultiIndex.from_frame(values)
-    if not isinstance(values, pd.Series | pd.Index):
+    if not isinstance(values, pd.Series | pd.Index | pd.Categorical):
         values = validation.rectangular(name, values)
         values = values[:, 0] if values.shape == (n, 1) else values
     if values.shape != (n,):

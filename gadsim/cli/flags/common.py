@@ -5,7 +5,7 @@ from typing import Any
 
 from gadsim.cli.values import scalar
 
-LOSSES = "squared, abs-sqrt (or abs), abs-atan, logistic, exponential, hinge, or MODULE:NAME"
+LOSSES = "squared, abs-sqrt (or abs), abs-atan, logistic, exponential, hinge, huber, or MODULE:NAME"
 
 
 def add_command(

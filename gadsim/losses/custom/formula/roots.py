@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-import mpmath  # type: ignore[import-untyped, unused-ignore]
+import mpmath
 import sympy
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
