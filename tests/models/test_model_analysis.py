@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import ensemble as en
+from sklearn import metrics
+from sklearn.linear_model import (
+    LogisticRegression,
+    RidgeClassifier,
+    SGDClassifier,
+)
+
+import gadsim
+
+
+def test_mistakes(data):
+    X, y = data(2)
+    forest = en.RandomForestClassifier(2)
+    with pytest.raises(ValueError, match="not fitted"):
+        gadsim.extract_experts(forest, X)
+    forest.fit(X, y)
+    with pytest.raises(ValueError, match="feature names"):
+        gadsim.extract_experts(forest, X[list("edcba")])
+    with pytest.raises(ValueError, match="only the classes 'no', 'yes', got 'maybe'"):
+        gadsim.analyze_model(forest, X, data(3)[1])
+    with pytest.raises(ValueError, match="must be one of brier, cross-entropy"):
+        gadsim.analyze_model(forest, X, y, "hinge")
+    with pytest.raises(ValueError, match="did you mean 'cross-entropy'"):
+        gadsim.analyze_model(forest, X, y, "crossentropy")
+
+
+def test_cross_entropy_is_that_of_the_forests_own_average(data, fitted):
+    X, y = data(3)
+    forest = fitted(en.RandomForestClassifier(30), X, y)
+    with pytest.warns(RuntimeWarning, match="set smoothing") as caught:
+        result = gadsim.analyze_model(forest, X, y, "cross-entropy")
+    assert len(caught) == 1
+    assert result.summary.true_loss == pytest.approx(metrics.log_loss(y, forest.predict_proba(X)))
+    assert result.summary.wgt == np.inf
+    result.plot().canvas.draw()
+    assert gadsim.analyze_model(forest, X, y, "cross-entropy", smoothing=1e-3).summary.wgt < 2
+
+
+def test_a_softmax_that_is_not_the_models_probability_gets_a_warning(data):
+    X, y = data(2)
+    final = SGDClassifier(loss="modified_huber", random_state=0)
+    model = en.StackingClassifier([("a", LogisticRegression())], final).fit(X, y)
+    with pytest.warns(UserWarning, match="not predict_proba"):
+        gadsim.analyze_model(model, X, y, "cross-entropy")
+
+
+@pytest.mark.parametrize(
+    ("model", "n_classes"),
+    [
+        (en.RandomForestRegressor(3), 0),
+        (en.RandomForestClassifier(3), 3),
+        (en.BaggingClassifier(RidgeClassifier(), 3), 3),
+        (en.AdaBoostClassifier(n_estimators=3), 2),
+        (en.GradientBoostingClassifier(n_estimators=3), 3),
+    ],
+)
+def test_extracted_experts_go_straight_into_the_other_functions(model, n_classes, data, fitted):
+    X, y = data(n_classes)
+    model = fitted(model, X[:60], y[:60])
+    experts, expected = gadsim.extract_experts(model, X), gadsim.analyze_model(model, X, y)
+    result = gadsim.analyze(y, experts)
+    pd.testing.assert_frame_equal(result.instances, expected.instances)
+    assert result.instances.index.equals(X.index)
+    assert set(experts.notes) <= set(result.notes)
+    assert gadsim.select_weights(y, experts).weights.index.tolist() == experts.names
+    with pytest.raises(ValueError, match="same index in another order"):
+        gadsim.analyze(pd.Series(y, X.index)[::-1], experts)
+
+
+def test_groups_and_a_breakdown(data, fitted):
+    X, y = data()
+    forest, groups = fitted(en.RandomForestRegressor(3), X, y), np.arange(120) // 10
+    result = gadsim.analyze_model(forest, X, y, groups=groups, by=X.a > 0)
+    losses = pd.Series((forest.predict(X) - y) ** 2, X.index)
+    assert result.standard_errors.true_loss == pytest.approx(losses.groupby(groups).mean().sem())
+    assert result.breakdown.true_loss[True] == pytest.approx(losses[X.a > 0].mean())

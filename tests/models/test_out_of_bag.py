@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from sklearn import ensemble as en
+from sklearn.base import clone
+from sklearn.linear_model import (
+    Ridge,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import gadsim
+
+
+@pytest.mark.parametrize(
+    "model", [en.RandomForestRegressor, en.BaggingRegressor, en.RandomForestClassifier]
+)
+def test_out_of_bag_is_scikit_learns(model, data):
+    X, y = data(3 * (model is en.RandomForestClassifier))
+    model = model(n_estimators=40, oob_score=True, random_state=0).fit(X, y)
+    result = gadsim.analyze_model(model, X, y, out_of_bag=True)
+    if hasattr(model, "classes_"):
+        expected = ((model.oob_decision_function_ - (y[:, None] == model.classes_)) ** 2).sum(
+            axis=1
+        )
+    else:
+        expected = (model.oob_prediction_ - y) ** 2
+    np.testing.assert_allclose(result.instances.true_loss, expected, atol=1e-12)
+    assert result.experts.weight @ result.experts.loss == pytest.approx(result.summary.wgt)
+    with pytest.raises(ValueError, match="saw 120 rows, got 50"):
+        gadsim.analyze_model(model, X[:50], y[:50], out_of_bag=True)
+    with pytest.raises(ValueError, match="model's own estimates"):
+        gadsim.analyze_model(model, X[::-1], y[::-1], out_of_bag=True)
+
+
+def test_out_of_bag_with_few_or_no_unseen_rows(data, fitted):
+    X, y = data()
+    with pytest.warns(UserWarning, match="never out of bag"):
+        result = gadsim.analyze_model(
+            fitted(en.RandomForestRegressor(2), X, y), X, y, out_of_bag=True
+        )
+    assert 50 < len(result.instances) < 90
+    with pytest.raises(ValueError, match="bootstrap=True"):
+        gadsim.analyze_model(en.ExtraTreesRegressor(2).fit(X, y), X, y, out_of_bag=True)
+
+
+@pytest.mark.parametrize(
+    "model", [en.RandomForestRegressor(30), en.BaggingRegressor(n_estimators=30, max_features=2)]
+)
+def test_out_of_bag_notices_reordered_rows_by_the_trees_leaves(model, data):
+    X, y = data()
+    model.set_params(random_state=0).fit(X, y, sample_weight=np.arange(len(y)) % 5 > 0)
+    assert len(gadsim.analyze_model(model, X, y, out_of_bag=True).instances) == len(y)
+    with pytest.raises(ValueError, match="in its order"):
+        gadsim.analyze_model(model, X[::-1], y[::-1], out_of_bag=True)
+
+
+def test_out_of_bag_says_when_it_cannot_check_the_order(data):
+    X, y = data()
+    model = en.BaggingRegressor(Ridge(), 30, random_state=0).fit(X, y)
+    assert "oob_score=True" in gadsim.analyze_model(model, X, y, out_of_bag=True).notes[-1]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        en.RandomForestRegressor(30),
+        en.ExtraTreesRegressor(30, bootstrap=True),
+        en.BaggingRegressor(n_estimators=30),
+    ],
+)
+def test_out_of_bag_with_missing_values(model, data, fitted):
+    X, y = data()
+    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
+    result = gadsim.analyze_model(fitted(model, X, y), X, y, out_of_bag=True)
+    own = fitted(clone(model).set_params(oob_score=True), X, y).oob_prediction_
+    np.testing.assert_allclose(result.instances.true_loss, (own - y) ** 2)
+
+
+def test_a_few_missing_values_do_not_hide_reordered_rows(data, fitted):
+    X, y = data()
+    X.iloc[:3, 0] = np.nan
+    model = make_pipeline(StandardScaler(), en.RandomForestRegressor(30))
+    with pytest.raises(ValueError, match="in its order"):
+        gadsim.analyze_model(fitted(model, X, y), X[::-1], y[::-1], out_of_bag=True)
+
+
+def test_out_of_bag_needs_bags(data):
+    X, y = data()
+    with pytest.raises(ValueError, match="forest or Bagging, got list"):
+        gadsim.analyze_model([Ridge().fit(X, y)], X, y, out_of_bag=True)
