@@ -11,7 +11,6 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from gadsim.kernel.disk_cache import distinct_name, through_cache
-from gadsim.kernel.disk_cache import source_digest as source_digest
 from gadsim.kernel.machine import check_machine
 
 Function = TypeVar("Function", bound=Callable[..., Any])

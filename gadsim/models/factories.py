@@ -88,7 +88,8 @@ def has_frozen_part(model: Any) -> bool:
 
 def takes_pairs(model: Any, X: Any) -> bool:
     """Whether X's columns are training rows too, as with a precomputed kernel or metric."""
-    shape, tags = getattr(X, "shape", ()), _tags(model)
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    tags = _tags(model)
     is_square = len(shape) == 2 and shape[0] == shape[1]
     if tags and tags.input_tags.pairwise:
         if not is_square:

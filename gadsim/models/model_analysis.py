@@ -92,4 +92,4 @@ def analyze_model(
         warn(f"this {found.name} is of the softmax of the scores, which is not predict_proba")
     reason = f"the model averages {kind}" if experts.kind else f"the outputs look like {kind}"
     notes = [f"The {found.name} loss was chosen because {reason}."] if loss is None else []
-    return explain(ensemble, notes)
+    return explain(ensemble, notes, out_of_bag=out_of_bag)

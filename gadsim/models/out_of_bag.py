@@ -38,7 +38,7 @@ def out_of_bag_mask(model: Any, X: Any, experts: Experts) -> tuple[Array, list[s
 
     if bags.estimates is not None:
         _check_estimates(bags.estimates, experts, mask)
-    elif not _fill_the_leaves(bags.leaves, mask):
+    elif not _fill_the_leaves(bags.leaves):
         return mask, [_NOTE, _UNCHECKED_NOTE]
     return mask, [_NOTE]
 
@@ -51,11 +51,11 @@ def _check_estimates(own: Array, experts: Experts, mask: Array) -> None:
         raise ValueError(f"{_RULE}, got rows that do not give the model's own estimates")
 
 
-def _fill_the_leaves(trees: Iterable[Leaves], mask: Array) -> bool:
+def _fill_the_leaves(trees: Iterable[Leaves]) -> bool:
     """Whether each tree's bag gives each leaf the rows that it remembers; an error if far off."""
     shortfalls, slack = [], 0
-    for k, tree in enumerate(itertools.islice(trees, _TREES_CHECKED)):
-        arrivals = np.bincount(tree.reached[~mask[:, k]], minlength=len(tree.sizes))
+    for tree in itertools.islice(trees, _TREES_CHECKED):
+        arrivals = np.bincount(tree.reached, minlength=len(tree.sizes))
         shortfalls.append(np.maximum(tree.sizes - arrivals, 0).sum())
         slack += tree.slack
     if sum(shortfalls) > slack:

@@ -57,7 +57,7 @@ def test_out_of_bag_notices_reordered_rows_by_the_trees_leaves(model, data):
 def test_out_of_bag_says_when_it_cannot_check_the_order(data):
     X, y = data()
     model = en.BaggingRegressor(Ridge(), 30, random_state=0).fit(X, y)
-    assert "oob_score=True" in gadsim.analyze_model(model, X, y, out_of_bag=True).notes[-1]
+    assert "oob_score=True" in " ".join(gadsim.analyze_model(model, X, y, out_of_bag=True).notes)
 
 
 @pytest.mark.parametrize(

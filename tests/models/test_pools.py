@@ -2,6 +2,7 @@ from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import ensemble as en
 from sklearn import metrics
@@ -68,6 +69,20 @@ def test_functions_of_probabilities_logits_and_words(data, brier):
     assert analysis("predict").experts.loss.tolist() == pytest.approx(errors)
     mixed = gadsim.analyze_model([models[0], models[1].predict_proba], X, y)
     np.testing.assert_allclose(mixed.instances.true_loss, expected)
+
+
+def test_tables_are_matched_by_their_columns_and_labels_become_votes(data, brier):
+    X, y = data(3)
+    model = LogisticRegression().fit(X, y)
+    table = pd.DataFrame(model.predict_proba(X), columns=model.classes_)
+    expected = brier(y, model.predict_proba(X), model.classes_)
+    for first in (model, lambda X: table):
+        result = gadsim.analyze_model([first, lambda X: table.iloc[:, ::-1]], X, y)
+        np.testing.assert_allclose(result.instances.true_loss, expected)
+    result = gadsim.analyze_model([model, lambda X: np.full(len(X), "no")], X, y, "zero-one")
+    assert result.experts.loss.tolist() == pytest.approx(
+        [1 - model.score(X, y), np.mean(y != "no")]
+    )
 
 
 def test_outputs_that_cannot_be_averaged_are_refused(data):

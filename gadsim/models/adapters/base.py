@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gadsim.arrays import Array
 from gadsim.data import validation
 from gadsim.data.experts import Experts
+from gadsim.data.indexes import row_labels, shared_index
 from gadsim.losses.base import Kind
 
 _METHODS = {"probabilities": "predict_proba", "scores": "decision_function"}
@@ -18,10 +20,10 @@ class NotAnEnsembleError(TypeError):
 
 
 class Leaves(NamedTuple):
-    """A tree's memory of its training rows, beside where the rows of X fall in it."""
+    """A tree's memory of its training rows, beside where its bag of X's rows falls in it."""
 
     sizes: Array  # how many training rows each node holds if it is a leaf, and else 0
-    reached: Array  # a node for each row of X
+    reached: Array  # a node for each row of the bag
     slack: int = 0  # how many rows the tree may have put elsewhere in training
 
 
@@ -88,11 +90,20 @@ class Adapter:
             return inner.bags()
         raise ValueError(f"out_of_bag needs a scikit-learn forest or Bagging, got {self.name}")
 
+    def checked_output(self, kind: Kind | None) -> Any:
+        """The output, once any row labels in it are seen to be X's. Those from 0 up say nothing."""
+        output = self.output(kind)
+        if not isinstance(labels := row_labels(output), pd.RangeIndex):
+            shared_index({"X": row_labels(self.X), f"{self.name}(X)": labels})
+        return output.reset_index(drop=True) if hasattr(output, "iloc") else output
+
     def predictions(self, kind: Kind | None) -> Array:
         """The output as an array: a column for each class's probability, and no lone column."""
-        values = validation.rectangular(f"the output of {self.name}", self.output(kind))
+        values = validation.rectangular(f"the output of {self.name}", self.checked_output(kind))
         values = values[:, 0] if values.shape[1:] == (1,) else values
-        return both_classes(values) if kind == "probabilities" else values
+        if kind == "probabilities" and values.ndim == 1:  # that of the second of two classes
+            return np.column_stack([1.0 - values.astype(float), values])
+        return values
 
     def experts(
         self,
@@ -132,11 +143,6 @@ def stacked(outputs: Iterable[Any], K: int) -> Array:
             predictions = np.empty((len(output), K, *output.shape[1:]))
         predictions[:, k] = output
     return predictions
-
-
-def both_classes(chances: Array) -> Array:
-    """Probabilities with a column for each class, where a vector is that of the second of two."""
-    return np.column_stack([1.0 - chances.astype(float), chances]) if chances.ndim == 1 else chances
 
 
 def indicators(labels: Any, classes: Array) -> Array:

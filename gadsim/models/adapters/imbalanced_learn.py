@@ -27,8 +27,8 @@ class ImbalancedLearn(ScikitLearn):
                 f"out_of_bag needs a {self.name} that leaves out rows of every class; fit it with "
                 'sampling_strategy="all" and replacement=True'
             )
-        rows = (sampler.sample_indices_ for sampler in self.model.samplers_)
-        return Bags(None, rows, leaves=self._leaves())
+        rows = [sampler.sample_indices_ for sampler in self.model.samplers_]
+        return Bags(None, rows, leaves=self._leaves(rows))
 
 
 def _is_sampler(step: Any) -> bool:

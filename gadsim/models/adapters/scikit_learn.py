@@ -1,6 +1,6 @@
 """scikit-learn: how each kind of ensemble is a weighted mean of experts."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -81,16 +81,19 @@ class ScikitLearn(Adapter):
         if not hasattr(type(model), "estimators_samples_"):
             return super().bags()
         own = getattr(model, "oob_prediction_", getattr(model, "oob_decision_function_", None))
-        return Bags(model._n_samples, model.estimators_samples_, own, self._leaves())
+        samples = model.estimators_samples_
+        # A tree takes a row that was drawn twice as one row of double weight.
+        return Bags(model._n_samples, samples, own, self._leaves(map(np.unique, samples)))
 
-    def _leaves(self) -> Iterator[Leaves]:
-        for member, X in _with_features(self):
+    def _leaves(self, bags: Iterable[Array]) -> Iterator[Leaves]:
+        for (member, X), rows in zip(_with_features(self), bags, strict=True):
             if not hasattr(member, "tree_"):
                 return
             tree = member.tree_
-            n_gaps = pd.isna(X).any(axis=1).sum() if isinstance(X, np.ndarray) else 0
+            n_gaps = pd.isna(X[rows]).any(axis=1).sum() if isinstance(X, np.ndarray) else 0
             slack = 2 * int(n_gaps) if _MISPLACES_GAPS else 0
-            yield Leaves(tree.n_node_samples * (tree.children_left < 0), member.apply(X), slack)
+            sizes = tree.n_node_samples * (tree.children_left < 0)
+            yield Leaves(sizes, member.apply(X)[rows], slack)
 
 
 def _with_features(adapter: Adapter) -> Iterator[tuple[Any, Any]]:

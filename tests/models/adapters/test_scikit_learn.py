@@ -162,6 +162,7 @@ def test_what_is_no_convex_mean_is_refused(model, reason, data):
         gadsim.extract_experts(clone(model).fit(X, abs(y) / 100), X)
 
 
+@pytest.mark.filterwarnings("ignore:X has feature names")  # from Stacking's own predict
 @pytest.mark.parametrize("container", ["pandas", "polars"])
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_set_output_changes_nothing(container, n_classes, data, fitted):

@@ -45,9 +45,9 @@ def test_a_forests_trees_are_models_in_themselves(n_classes, data):
     forest, tree = (family(**SMALL | {"n_estimators": K}, random_state=0).fit(X, y) for K in (4, 1))
     experts = gadsim.extract_experts(forest, X)
     assert (experts.names[-1], experts.notes) == ("tree_3", ())
-    np.testing.assert_allclose(
-        experts.predictions[:, 0], tree.predict(X, output_margin=True), rtol=1e-5, atol=1e-5
-    )
+    # Only the first class's first tree has the same random draws in both.
+    ours, own = np.atleast_3d(experts.predictions), tree.predict(X, output_margin=True)
+    np.testing.assert_allclose(ours[:, 0, 0], own.reshape(120, -1)[:, 0], rtol=1e-5, atol=1e-5)
 
 
 def test_an_estimator_stops_at_its_best_round_and_a_booster_does_not(data):
