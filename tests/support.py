@@ -13,7 +13,7 @@ import pytest
 from gadsim.cli import main
 
 ROOT = Path(__file__).parents[1]
-DATA = ROOT / "tests" / "data"
+REFERENCE_FILES = ROOT / "tests" / "reference"
 
 
 def python(*arguments, cwd, env=None, **settings):
@@ -52,7 +52,7 @@ def medians(table, index="mu"):
 
 def peer(name):
     """Another tool's inputs and results."""
-    path = DATA / "peers" / name
+    path = REFERENCE_FILES / "peers" / name
     return dict(np.load(path.with_suffix(".npz"))), json.loads(
         path.with_suffix(".json").read_text()
     )

@@ -9,9 +9,9 @@ import pytest
 from sklearn import ensemble
 
 import gadsim
-from tests.support import DATA, ROOT, command
+from tests.support import REFERENCE_FILES, ROOT, command
 
-RELEASED = DATA / "released"
+RELEASED = REFERENCE_FILES / "released"
 SIGNATURES = {
     "Loss": "value, slope, curvature, peak=None, *, name='custom', margin=False",
     "analyze": "y, predictions, loss=None, *, epsilon=0.5, weights=None, "

@@ -14,7 +14,7 @@ import matplotlib
 import pandas as pd
 
 from gadsim.cli.cluster import dask_cluster
-from gadsim.cli.flags.figures import LOOK
+from gadsim.cli.flags.drawing import LOOK
 from gadsim.io.output import writable_folder, write_csv, write_figure, write_text
 
 _LONGEST_VALUE = 32

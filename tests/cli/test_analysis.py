@@ -6,7 +6,7 @@ import pytest
 
 import gadsim
 from gadsim.cli import main
-from tests.support import DATA, command, refusal, shared_data
+from tests.support import REFERENCE_FILES, command, refusal, shared_data
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_the_report_opens_with_the_answer_and_ends_with_what_was_read(table, cap
 
 
 def test_weights_from_a_released_file(capsys):
-    weights = DATA / "released" / "weights.csv"
+    weights = REFERENCE_FILES / "released" / "weights.csv"
     printed = command(
         capsys, "analyze", weights.with_name("predictions.csv"), "--weights", weights, "--json"
     )

@@ -4,7 +4,7 @@ import pytest
 
 from gadsim.io.output import write_csv
 from gadsim.io.weights_file import read_weights
-from tests.support import DATA
+from tests.support import REFERENCE_FILES
 
 NAMES = ["01", "NA", "=tree", "-1.50", "naïve, Bayes", "'tis", "weight", "True"]
 WEIGHTS = np.arange(1, 9) / 36
@@ -20,7 +20,9 @@ def read(tmp_path):
 
 
 def test_a_released_file():
-    found = read_weights(str(DATA / "released" / "weights.csv"), ["net 2", "=tree", "ridge"])
+    found = read_weights(
+        str(REFERENCE_FILES / "released" / "weights.csv"), ["net 2", "=tree", "ridge"]
+    )
     np.testing.assert_allclose(found, [0.3958670796570635, 0.3688289557794928, 0.2353039645634437])
 
 

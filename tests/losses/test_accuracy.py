@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 import gadsim
 from gadsim.losses.catalogue import CATALOGUE, find_loss
 from tests import oracle
-from tests.support import DATA, medians
+from tests.support import REFERENCE_FILES, medians
 
 COMPILED = [loss.name for loss in CATALOGUE if loss.kernel and loss.name != "brier"]
-REFERENCE = [json.loads(line) for line in (DATA / "terms.jsonl").read_text().splitlines()]
+REFERENCE = [
+    json.loads(line) for line in (REFERENCE_FILES / "terms.jsonl").read_text().splitlines()
+]
 
 
 def one(loss, y, experts, epsilon=0.5, weights=None):

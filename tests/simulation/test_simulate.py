@@ -9,7 +9,7 @@ from scipy import stats
 import gadsim
 from gadsim.simulation import runner
 from tests.oracle import LOSSES
-from tests.support import DATA, medians
+from tests.support import REFERENCE_FILES, medians
 
 
 def draws(K, n, sigma2=2.0, rho=0.0, distribution="gaussian"):
@@ -18,7 +18,7 @@ def draws(K, n, sigma2=2.0, rho=0.0, distribution="gaussian"):
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_reference_medians(loss):
-    reference = pd.read_csv(DATA / "medians.csv").query("loss == @loss")
+    reference = pd.read_csv(REFERENCE_FILES / "medians.csv").query("loss == @loss")
     table = gadsim.simulate(loss, [3, 7], reference.mu.unique(), [0.1, 2], n_samples=200_000)
     both = reference.merge(table, on=["K", "sigma2", "mu", "quantity"], suffixes=("_", ""))
     assert len(both) == len(reference) > 50

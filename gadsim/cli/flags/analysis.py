@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from gadsim.cli.flags.common import add_command, option
-from gadsim.cli.flags.figures import add_format
+from gadsim.cli.flags.drawing import add_format
 from gadsim.cli.flags.reading import add_prediction_file
 from gadsim.cli.values import scalar
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from gadsim.cli.flags.analysis import add_html
 from gadsim.cli.flags.common import add_command, option
-from gadsim.cli.flags.figures import add_format
+from gadsim.cli.flags.drawing import add_format
 from gadsim.cli.flags.reading import add_prediction_file, add_reading
 from gadsim.cli.values import scalar
 

@@ -5,7 +5,7 @@ import copy
 from typing import Any
 
 from gadsim.cli.flags.common import LOSSES, add_command, add_running, option
-from gadsim.cli.flags.figures import add_axes, add_output
+from gadsim.cli.flags.drawing import add_axes, add_output
 from gadsim.cli.values import Joined, counts, numbers, scalar
 
 _RANGES = (

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gadsim.cli.flags.common import add_command, add_running, option
-from gadsim.cli.flags.figures import add_output
+from gadsim.cli.flags.drawing import add_output
 from gadsim.cli.values import scalar
 from gadsim.studies.catalogue import STUDIES
 

@@ -8,7 +8,7 @@ from gadsim.arrays import Array
 from gadsim.data.experts import Experts
 from gadsim.losses.base import Kind
 from gadsim.models.adapters.base import stacked
-from gadsim.models.adapters.boosting import Booster, from_steps, steps_between
+from gadsim.models.adapters.stages import Booster, from_steps, steps_between
 
 
 class CatBoost(Booster):

@@ -12,7 +12,7 @@ from gadsim.checks import listed
 from gadsim.data.experts import Experts
 from gadsim.losses.base import Kind
 from gadsim.models.adapters.base import Adapter, stacked
-from gadsim.models.adapters.boosting import Booster, from_steps
+from gadsim.models.adapters.stages import Booster, from_steps
 
 _CLASSIFYING = ("binary", "multiclass", "multiclassova", "cross_entropy")
 

@@ -17,8 +17,8 @@ from gadsim.arrays import Array
 from gadsim.data.experts import Experts
 from gadsim.losses.base import Kind
 from gadsim.models.adapters.base import Adapter, Bags, Leaves, indicators, stacked
-from gadsim.models.adapters.boosting import from_steps, link_refusal, steps_between
 from gadsim.models.adapters.registry import adapter_for
+from gadsim.models.adapters.stages import from_steps, link_refusal, steps_between
 
 _STACKING_NOTE = (
     "Stacked experts are rescaled by the final model's coefficients and intercept, so their losses "

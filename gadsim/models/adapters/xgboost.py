@@ -10,7 +10,7 @@ from gadsim.arrays import Array, Floats
 from gadsim.data.experts import Experts
 from gadsim.losses.base import Kind
 from gadsim.models.adapters.base import Adapter
-from gadsim.models.adapters.boosting import Booster, from_steps
+from gadsim.models.adapters.stages import Booster, from_steps
 
 _GIVE_PROBABILITIES = ("binary:logistic", "reg:logistic", "multi:softprob")
 _PAST_BEST_NOTE = (
