@@ -2,7 +2,7 @@
 
 import math
 
-from gadsim.kernel.intrinsics import smaller
+from gadsim.kernel.intrinsics import fma, smaller
 from gadsim.kernel.jit import inline
 from gadsim.kernel.vector_math import atan2
 from gadsim.losses.base import Settings
@@ -44,9 +44,15 @@ def _atan_intercept(y: float, z: float, epsilon: float) -> float:
 
 @inline
 def sqrt_value(y: float, z: float, epsilon: float) -> float:
-    """√((y − z)² + ε) − √ε, equation 64, with the subtraction rationalised away."""
-    distance = smaller(_HUGE, abs(z - y))
-    return abs(z - y) * (distance / (math.sqrt(distance * distance + epsilon) + math.sqrt(epsilon)))
+    """√((y − z)² + ε) − √ε, equation 64.
+
+    Where the subtraction cancels, a Newton step on v·(v + 2√ε) = (y − z)² restores the digits.
+    Rationalising would too, but its division has to queue behind the root.
+    """
+    distance, floor = abs(z - y), math.sqrt(epsilon)
+    rough = math.sqrt(fma(distance, distance, epsilon)) - floor
+    refined = fma(fma(-rough, rough + 2 * floor, distance * distance), 0.5 / floor, rough)
+    return refined if rough < floor else distance if distance > _HUGE else rough
 
 
 @inline

@@ -11,8 +11,9 @@ from gadsim.arrays import Array, Floats, Integers
 from gadsim.kernel.intrinsics import bits_of
 from gadsim.kernel.jit import compiled, inline, subroutine
 
-_BINS = 1024
-_FEW = 64
+_MOST_BINS = 1024
+_VALUES_PER_BIN = 2
+_FEW = 24
 _SIGN_BIT = -(2**63)
 
 
@@ -34,31 +35,42 @@ def _key(value: float) -> np.uint64:
 
 
 @subroutine
-def _thin(row: Floats, size: int, ranks: Integers, bins: Integers, left: Floats) -> int:
-    """Bin the values, and move to `left` the bins that hold one of the ascending ranks.
-
-    Returns how many values are left, and makes the ranks count among those.
-    """
+def _assign_bins(row: Floats, size: int, homes: Array) -> int:
+    """Give each value its bin among some that ascend, and return their number; 1 if all tie."""
     least = most = _key(row[0])
     for i in range(size):
         key = _key(row[i])
         least, most = key if key < least else least, key if key > most else most
-    if least == most:
+    shift, most_bins = np.uint64(0), np.uint64(min(size // _VALUES_PER_BIN + 2, _MOST_BINS))
+    while (most - least) >> shift >= most_bins:
+        shift += np.uint64(1)
+    for i in range(size):
+        homes[i] = (_key(row[i]) - least) >> shift
+    return int(np.int64((most - least) >> shift)) + 1
+
+
+@subroutine
+def _thin(
+    row: Floats, size: int, ranks: Integers, homes: Array, bins: Integers, left: Floats
+) -> int:
+    """Bin the values, and move to `left` the bins that hold one of the ascending ranks.
+
+    Returns how many values are left, and makes the ranks count among those.
+    """
+    n_bins = _assign_bins(row, size, homes)
+    if n_bins == 1:
         for position in range(len(ranks)):
             ranks[position] = 0
         left[0] = row[0]
         return 1
-    shift = np.uint64(0)
-    while (most - least) >> shift >= np.uint64(_BINS):
-        shift += np.uint64(1)
 
-    for position in range(_BINS):
+    for position in range(n_bins):
         bins[position] = 0
     for i in range(size):
-        bins[(_key(row[i]) - least) >> shift] += 1
+        bins[homes[i]] += 1
 
     seen = dropped = next_rank = 0
-    for position in range(_BINS):
+    for position in range(n_bins):
         count, bins[position] = bins[position], 0
         seen += count
         while next_rank < len(ranks) and ranks[next_rank] < seen:
@@ -69,7 +81,7 @@ def _thin(row: Floats, size: int, ranks: Integers, bins: Integers, left: Floats)
 
     n_left = 0
     for i in range(size):
-        if bins[(_key(row[i]) - least) >> shift]:
+        if bins[homes[i]]:
             left[n_left] = row[i]
             n_left += 1
     return n_left
@@ -94,7 +106,8 @@ def _sort(values: Array, size: int) -> None:
 )
 def _select_rows(rows: Floats, sizes: Integers, ranks: Integers, values: Floats) -> None:
     n_ranks = ranks.shape[1]
-    bins, left = np.empty(_BINS, np.int64), np.empty(rows.shape[1])
+    homes, bins = np.empty(rows.shape[1], np.uint16), np.empty(_MOST_BINS, np.int64)
+    left = np.empty(rows.shape[1])
     wanted, places = np.empty(n_ranks, np.int64), np.empty(n_ranks, np.int64)
     for stream in range(len(rows)):
         before = sizes[stream]
@@ -106,9 +119,9 @@ def _select_rows(rows: Floats, sizes: Integers, ranks: Integers, values: Floats)
         for j in range(n_ranks):
             wanted[j], places[j] = divmod(wanted[j], n_ranks)
 
-        size = _thin(rows[stream], before, wanted, bins, left)
+        size = _thin(rows[stream], before, wanted, homes, bins, left)
         while _FEW < size < before:  # ties can stop the thinning; the final sort handles them
-            before, size = size, _thin(left, size, wanted, bins, left)
+            before, size = size, _thin(left, size, wanted, homes, bins, left)
         _sort(left, size)
         for j in range(n_ranks):
             values[stream, places[j]] = left[wanted[j]]
