@@ -9,6 +9,7 @@ _END = "print(open('/proc/self/status').read())"
 _JOBS = {
     "the imports and compiled code alone": "pass",
     "one cell of 1e8 samples at K = 7": "gadsim.simulate(mu=1, n_samples=1e8)",
+    "Figure 5's grid at rtol=1e-4, atol=1e-5": "gadsim.simulate(K=[3, 7], rtol=1e-4, atol=1e-5)",
     "decompose 1e6 x 50 (458 in input and result)": "gadsim.decompose(1, numpy.ones((10**6, 50)))",
     "the same in Fortran order": "gadsim.decompose(1, numpy.ones((50, 10**6)).T)",
 }

@@ -13,13 +13,11 @@ import pandas as pd
 import gadsim
 from benchmarks.array_formulas import terms
 from benchmarks.timing import LOSSES, MU, N_SAMPLES, per_ensemble, race
-from gadsim.simulation.sampling import Distribution, Noise
 
 
 def array_sweep(terms_of: Callable[[Any], dict[str, Any]], K: int) -> pd.DataFrame:
     """Medians at each μ, from the very draws that gadsim uses, so that answers can be compared."""
-    noise = Noise(K, 2.0, 0.0, Distribution.parse("gaussian"), 0)
-    errors = np.concatenate(list(noise.chunks(0, N_SAMPLES))).T.copy()
+    errors = gadsim.sample_experts(K, n_samples=N_SAMPLES).T.copy()
     rows = [
         {name: np.median(np.asarray(values)) for name, values in terms_of(errors + mu).items()}
         for mu in MU
