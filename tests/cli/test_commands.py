@@ -19,7 +19,7 @@ def test_help_has_examples_and_imports_nothing_heavy(script, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("script", "n_files"), [("fig_curves", 2), ("fig_errors", 2), ("fig_boosting", 2), ("sweep", 3)]
+    ("script", "n_files"), [("fig_curves", 2), ("fig_errors", 2), ("fig_boosting", 2), ("sweep", 4)]
 )
 def test_scripts_run_without_flags_and_name_their_files(script, n_files, tmp_path):
     named = python(SCRIPTS / f"{script}.py", cwd=tmp_path).stdout.split()[1::2]
