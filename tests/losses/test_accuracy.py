@@ -150,3 +150,14 @@ def test_a_sweep_is_as_accurate_as_single_ensembles(loss, epsilon, sigma2):
         for mu, found in medians(table).iterrows():
             (experts,) = gadsim.sample_experts(3, mu, **cell).tolist()
             oracle.assert_close(found, oracle.terms(loss, y, experts, epsilon, weights))
+
+
+@pytest.mark.parametrize("epsilon", [1e-50, 1e-3, 0.5, 3.0, 1e50])
+def test_the_smooth_root_keeps_every_digit_at_any_distance(epsilon):
+    near_the_switch = np.sqrt(3 * epsilon) * np.linspace(0.9, 1.1, 201)
+    sizes = np.sqrt(epsilon) * np.geomspace(1e-100, 1e100, 2001)
+    distances = np.concatenate([[0.0], sizes, near_the_switch])
+    found = gadsim.decompose(0, distances[:, None], "abs-sqrt", epsilon=epsilon)["true_loss"]
+    with mp.workdps(250):
+        exact = [float(mp.sqrt(mp.mpf(d) ** 2 + epsilon) - mp.sqrt(epsilon)) for d in distances]
+    np.testing.assert_allclose(found, exact, rtol=4 * np.finfo(float).eps, atol=0)
