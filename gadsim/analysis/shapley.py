@@ -20,6 +20,7 @@ from gadsim.analysis.subsets import (
 )
 from gadsim.arrays import Floats
 from gadsim.data.ensemble import Ensemble
+from gadsim.kernel.subset_sums import sums_over_subsets
 
 
 def shapley_values(
@@ -36,16 +37,21 @@ def shapley_values(
         return mean_of_rounds(_sampled(ensemble, teams, random) for _ in range(n_rounds))
     if ensemble.loss.is_quadratic and (teams.weights == teams.weights[0]).all():
         return _of_weighted_squares(teams), exact
-    coefficients = _coefficients(teams.size)
-    return np.concatenate([part @ coefficients for part in subset_losses(ensemble, teams)]), exact
+    return np.concatenate([_of_subsets(part) for part in subset_losses(ensemble, teams)]), exact
+
+
+def _of_subsets(losses: Floats) -> Floats:
+    """The values, from the loss of each of `all_subsets` in each row."""
+    of_outsider, of_member = _coefficients(losses.shape[1].bit_length())
+    return (losses @ of_outsider)[:, None] + sums_over_subsets(losses, of_member)
 
 
 @cache
-def _coefficients(size: int) -> Floats:
-    """What each subset's loss adds to each expert's value, of shape (subsets, size)."""
-    members, others = all_subsets(size), size - 1
-    company = members.sum(axis=1, keepdims=True) - members
-    return np.asarray((company > 0) * (1 - 2 * members) / (others * special.comb(others, company)))
+def _coefficients(size: int) -> tuple[Floats, Floats]:
+    """What each subset's loss adds to an outsider's value, and how much more to a member's."""
+    others, counts = size - 1, all_subsets(size).sum(axis=1).astype(int)
+    by_company = np.pad(1 / (others * special.comb(others, np.arange(1, size))), 1)
+    return by_company[counts], -by_company[counts] - by_company[counts - 1]
 
 
 def _about_the_mean(teams: Teams) -> tuple[Floats, Floats]:
@@ -88,9 +94,8 @@ def _of_weighted_squares(teams: Teams) -> Floats:
 def _forms(weights: tuple[float, ...]) -> tuple[Floats, Floats]:
     shares = all_subsets(len(weights)) * weights
     shares /= shares.sum(axis=1, keepdims=True)
-    coefficients = _coefficients(len(weights))
-    quadratic = [(shares * share[:, None]).T @ coefficients for share in shares.T]
-    return shares.T @ coefficients, np.reshape(quadratic, (len(weights), -1))
+    quadratic = [_of_subsets(shares.T * share) for share in shares.T]
+    return _of_subsets(shares.T), np.reshape(quadratic, (len(weights), -1))
 
 
 def _sampled(ensemble: Ensemble, teams: Teams, random: np.random.Generator) -> Floats:

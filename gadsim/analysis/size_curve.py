@@ -114,10 +114,13 @@ def _curves(ensemble: Ensemble, teams: Teams, random: np.random.Generator) -> tu
         unsaved = (teams.size - sizes) / (sizes * max(teams.size - 1, 1))
         return ensemble.losses(teams.y, f) + ambiguity * unsaved, exact
     if teams.size <= MOST_ENUMERATED:
-        _, starts, counts = np.unique(
-            all_subsets(teams.size).sum(axis=1), return_index=True, return_counts=True
-        )
-        sums = [np.add.reduceat(part, starts, axis=1) for part in subset_losses(ensemble, teams)]
+        n_members = all_subsets(teams.size).sum(axis=1)
+        by_size = np.argsort(n_members, kind="stable")
+        _, starts, counts = np.unique(n_members[by_size], return_index=True, return_counts=True)
+        sums = [
+            np.add.reduceat(part.take(by_size, axis=1), starts, axis=1)
+            for part in subset_losses(ensemble, teams)
+        ]
         return np.concatenate(sums) / counts, exact
 
     lineups = (random_lineup(teams, random) for _ in range(affordable_rounds(ensemble, cost=4)))

@@ -9,9 +9,10 @@ import numpy as np
 from gadsim.arrays import Array, Floats, Integers
 from gadsim.data.ensemble import Ensemble
 from gadsim.data.validation import slabs
+from gadsim.kernel.subset_sums import sums_over_members
 
 MOST_ENUMERATED = 15  # experts
-_VALUES_IN_CACHE = 2**16
+_VALUES_IN_CACHE = 2**15
 _SAMPLED_VALUES = 10**8  # losses to evaluate in all, unless the fewest rounds take more
 _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 400
 
@@ -51,23 +52,25 @@ def teams_of(ensemble: Ensemble) -> Iterator[Teams]:
 
 @cache
 def all_subsets(size: int) -> Array:
-    """Which experts are in each non-empty subset, of shape (subsets, size), the smallest first."""
-    members = np.arange(1, 2**size)[:, None] >> np.arange(size) & 1
-    return np.asarray(members[np.argsort(members.sum(axis=1), kind="stable")], float)
+    """Which experts are in each non-empty subset, of shape (subsets, size), in binary order."""
+    return np.asarray(np.arange(1, 2**size)[:, None] >> np.arange(size) & 1, float)
 
 
 def subset_losses(ensemble: Ensemble, teams: Teams) -> Iterator[Floats]:
     """The loss of each of `all_subsets`, of shape (a few rows, subsets), for the rows in turn."""
-    members, (m, size, C) = all_subsets(teams.size).T, teams.z.shape
+    m, size, C = teams.z.shape
+    ones = np.ones(2**size - 1)
     pulls = (teams.weights[..., None] * teams.z).swapaxes(1, 2)
     is_shared = (teams.weights == teams.weights[0]).all()
-    mixing = np.ascontiguousarray(members / (teams.weights[0] @ members) if is_shared else members)
-    step = max(1, _VALUES_IN_CACHE // (C * members.shape[1]))
+    scales = 1 / sums_over_members(teams.weights[:1], ones)[0] if is_shared else ones
+    step = max(1, _VALUES_IN_CACHE // (C * len(ones)))
     for rows in (slice(start, start + step) for start in range(0, m, step)):
-        means = (pulls[rows].reshape(-1, size) @ mixing).reshape(-1, C, members.shape[1])
+        means = sums_over_members(pulls[rows].reshape(-1, size), scales).reshape(-1, C, len(ones))
         if not is_shared:
-            means /= (teams.weights[rows] @ members)[:, None]
-        losses = ensemble.loss.value(teams.y[rows], means.swapaxes(1, 2), ensemble.settings)
+            means /= sums_over_members(teams.weights[rows], ones)[:, None]
+        # Residuals all have the target 0, and NumPy is much quicker with one number than a column.
+        y = teams.y[:1] if ensemble.loss.is_of_residual else teams.y[rows]
+        losses = ensemble.loss.value(y, means.swapaxes(1, 2), ensemble.settings)
         yield losses[..., 0] if C == 1 else losses.sum(axis=-1)
 
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
@@ -31,16 +31,17 @@ def subroutine(function: Function) -> Function:
     return _jitable(function)
 
 
-def reduction(function: Function) -> Function:
-    """Mark a helper whose additions may be reordered, which lets a sum become vector code."""
-    return _jitable(function, forceinline=True, fastmath={"reassoc"})
-
-
 def _jitable(function: Function, **options: Any) -> Function:
     if function.__closure__:
         function.__qualname__ = distinct_name(function)
     register_jitable(**options, **_OPTIONS)(function)
     return function
+
+
+@partial(_jitable, forceinline=True, fastmath={"reassoc"})
+def unordered_add(total: float, term: float) -> float:
+    """An addition that may be reordered, which lets a sum become vector code."""
+    return total + term
 
 
 class Compiled:

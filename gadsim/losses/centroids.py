@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import as_strided
 from gadsim.arrays import Array, Floats
 from gadsim.kernel.block import MATRIX_TYPE
 from gadsim.kernel.intrinsics import prefetch
-from gadsim.kernel.jit import Compiled, reduction
+from gadsim.kernel.jit import Compiled, unordered_add
 
 # Of a reference value and a prediction: the linked prediction, and a second quantity to average.
 Link: TypeAlias = Callable[[float, float], tuple[float, float]]
@@ -24,11 +24,6 @@ Centroid: TypeAlias = Callable[..., Terms]
 
 _CACHE_LINE = 8  # values
 _TILE = 512  # values summed over all trials at a time, so that the sums stay in the fastest cache
-
-
-@reduction
-def _add(total: float, term: float) -> float:
-    return total + term
 
 
 def _accumulator(link: Link) -> Compiled:
@@ -54,7 +49,7 @@ def _accumulator(link: Link) -> Compiled:
                     origin, mean = reference[i], 0.0
                     for k in range(K):
                         z, second = link(origin, own[i, k])
-                        mean = _add(mean, weights[trial, k] * z)
+                        mean = unordered_add(mean, weights[trial, k] * z)
                         experts[0, i, k] += weights[trial, k] * z
                         experts[1, i, k] += weights[trial, k] * second
                     ensembles[i, trial] = mean

@@ -34,7 +34,8 @@ class _Absolute(_PiecewiseLinear):
         return np.ones(1), np.ones(1)
 
     def value(self, y: Floats, z: Floats, settings: Settings) -> Floats:
-        return np.asarray(np.abs(z - y))
+        residual = np.asarray(z - y)
+        return np.abs(residual, out=residual)
 
 
 class _Pinball(_PiecewiseLinear):

@@ -25,5 +25,6 @@ def run() -> None:
             lambda: python("-c", "import numba, seaborn"),
             lambda: python(*figure),
             lambda: python(*figure, cache=tempfile.mkdtemp(dir=folder)),
+            rounds=3,
         )
     print(f"imports {imports:.1f} s; warm {warm / imports:.2f}x; first run {cold / imports:.2f}x")
