@@ -12,12 +12,13 @@ from numba.extending import register_jitable
 
 from gadsim.kernel.disk_cache import distinct_name, through_cache
 from gadsim.kernel.machine import check_machine
+from gadsim.kernel.wide_vectors import WideCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NumPy's error model drops the zero test before each division, which would stop vectorisation.
 # Without fastmath, every rounding is the one written.
-_OPTIONS = {"error_model": "numpy"}
+_OPTIONS = {"error_model": "numpy", "pipeline_class": WideCompiler}
 _lock = threading.RLock()
 
 

@@ -58,3 +58,20 @@ def test_without_the_compiler_one_line_says_so(tmp_path, monkeypatch):
     (said,) = done.stderr.splitlines()
     assert done.returncode == 2
     assert "NUMBA_DISABLE_JIT must be unset" in said
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 processors")
+def test_loops_use_the_whole_width_of_an_intel_processor():
+    code = """
+import numba
+from gadsim.kernel.jit import Compiled
+def double(x):
+    for i in range(len(x)):
+        x[i] *= 2
+signature = "(f8[::1],)"
+for one in Compiled(double, signature, on_disk=False).dispatcher, numba.njit(signature)(double):
+    print("zmm" in one.inspect_asm(one.signatures[0]))
+"""
+    intel = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": ""}
+    # The user's own functions are compiled as before.
+    assert python("-c", code, cwd=ROOT, env=intel).stdout.split() == ["True", "False"]
