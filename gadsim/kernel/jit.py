@@ -48,10 +48,13 @@ def unordered_add(total: float, term: float) -> float:
 class Compiled:
     """An entry point into compiled code, built or loaded from disk on first use."""
 
-    def __init__(self, function: Callable[..., Any], signature: Any, *, on_disk: bool = True):
+    def __init__(
+        self, function: Callable[..., Any], signature: Any, *, on_disk: bool = True, **options: Any
+    ):
         self._function = function
         self._signature = signature
         self._on_disk = on_disk
+        self._options = _OPTIONS | options
         self._dispatcher: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
@@ -77,12 +80,12 @@ class Compiled:
         return self._jit(self._function, cache=False)
 
     def _jit(self, function: Callable[..., Any], *, cache: bool) -> Any:
-        return numba.njit(self._signature, nogil=True, cache=cache, **_OPTIONS)(function)
+        return numba.njit(self._signature, nogil=True, cache=cache, **self._options)(function)
 
 
-def compiled(signature: Any) -> Callable[[Callable[..., Any]], Compiled]:
-    """Make a function an entry point with this one signature."""
-    return lambda function: Compiled(function, signature)
+def compiled(signature: Any, **options: Any) -> Callable[[Callable[..., Any]], Compiled]:
+    """Make a function an entry point with this one signature, and any other options of Numba's."""
+    return lambda function: Compiled(function, signature, **options)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

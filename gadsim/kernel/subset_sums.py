@@ -6,6 +6,7 @@ costs one addition, where a product with the matrix of memberships costs K and i
 
 import numpy as np
 from numba import types
+from numba.core.compiler import Compiler
 
 from gadsim.arrays import Floats
 from gadsim.kernel.jit import compiled, unordered_add
@@ -13,6 +14,8 @@ from gadsim.kernel.jit import compiled, unordered_add
 _ROWS = types.Array(types.float64, 2, "C", readonly=True)
 _FACTORS = types.Array(types.float64, 1, "C", readonly=True)
 _SIGNATURE = types.void(_ROWS, _FACTORS, types.float64[::1], types.float64[:, ::1])
+# On these long, unaligned rows, gadsim's wider vectors take half as long again as Numba's own.
+_compiled = compiled(_SIGNATURE, pipeline_class=Compiler)
 
 
 def sums_over_members(values: Floats, factors: Floats) -> Floats:
@@ -29,7 +32,7 @@ def sums_over_subsets(values: Floats, factors: Floats) -> Floats:
     return sums
 
 
-@compiled(_SIGNATURE)
+@_compiled
 def _over_members(values: Floats, factors: Floats, room: Floats, sums: Floats) -> None:
     for row in range(len(values)):
         for k in range(values.shape[1]):
@@ -42,7 +45,7 @@ def _over_members(values: Floats, factors: Floats, room: Floats, sums: Floats) -
             sums[row, subset] = room[subset] * factors[subset]
 
 
-@compiled(_SIGNATURE)
+@_compiled
 def _over_subsets(values: Floats, factors: Floats, room: Floats, sums: Floats) -> None:
     for row in range(len(values)):
         for subset in range(len(room)):
