@@ -64,9 +64,9 @@ class Column:
     def parsed(cls, name: str, cells: Any, decimal: str, origin: Origin, position: int) -> "Column":
         """Read cells of any type; only text is subject to the decimal mark."""
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
-            numbers = np.asarray(cells, float)
-            if not np.isinf(numbers).any():
-                return cls(name, numbers, None, origin, (position,))
+            column = cls(name, np.asarray(cells, float), None, origin, (position,))
+            if column.has_number.all() or not np.isinf(column.numbers).any():
+                return column
         codes, distinct = _distinct(cells)
         values = np.array([*(_number(cell, decimal) for cell in distinct), np.nan])
         values[np.isinf(values)] = np.nan

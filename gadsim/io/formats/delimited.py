@@ -23,6 +23,7 @@ from gadsim.io.formats.headers import (
     header_naming,
     n_filled,
 )
+from gadsim.io.formats.unpacking import Text
 from gadsim.io.limits import check_size
 from gadsim.io.notation import decimal_mark, is_numeral, plain
 from gadsim.io.request import Request
@@ -45,12 +46,12 @@ class _Layout(NamedTuple):
     padded: set[int]  # the columns in which some whole number starts with a zero
 
 
-def read_delimited(name: str, path: Path, n_lines: int, request: Request) -> Sheet:
-    """Read UTF-8 text at `path`, which the user knows as `name`."""
+def read_delimited(name: str, text: Text, request: Request) -> Sheet:
+    """Read the text that the user knows as `name`."""
     try:
-        layout = _layout(_head(path), request)
-        check_size(n_lines - layout.n_above, len(layout.names))
-        return _sheet(name, path, layout)
+        layout = _layout(_head(text.path), request)
+        check_size(text.n_lines - layout.n_above, len(layout.names))
+        return _sheet(name, text, layout)
     except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
         if "out of memory" in str(error):
             raise MemoryError from error
@@ -161,8 +162,8 @@ def _best(
     return max(choices, key=fit, default=None)
 
 
-def _sheet(name: str, path: Path, layout: _Layout) -> Sheet:
-    width = len(layout.names)
+def _sheet(name: str, text: Text, layout: _Layout) -> Sheet:
+    path, width = text.path, len(layout.names)
     parse = partial(
         pd.read_csv,
         path,
@@ -172,7 +173,7 @@ def _sheet(name: str, path: Path, layout: _Layout) -> Sheet:
         skiprows=layout.n_above,
         index_col=False,
         decimal=layout.decimal,
-        skipinitialspace=True,
+        skipinitialspace=text.has_spaces,  # which slows pandas by a tenth
         skip_blank_lines=False,  # so that rows keep their numbers
         keep_default_na=False,
         na_values=[""],

@@ -29,7 +29,7 @@ def read_sheet(name: str, request: Request, scratch: Path) -> Sheet:
             return read_parquet(name, path, request.decimal)
         if start == b"\x93NUM":
             return read_array(name, path)
-        return read_delimited(name, *as_utf8(path, scratch), request)
+        return read_delimited(name, as_utf8(path, scratch), request)
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or error
         raise ValueError(f"cannot read {name!r}: {cause}") from error

@@ -1,14 +1,17 @@
 """From whatever was given to a plain file on disk, which pandas parses on several threads."""
 
+import itertools
+import os
 import shutil
 import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import charset_normalizer
 import numpy as np
@@ -20,7 +23,24 @@ from gadsim.io.limits import check_bytes, check_cells
 ZIP_SIGNATURE = b"PK\x03\x04"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_BLOCK, _SAMPLE = 2**18, 2**12
+_SPAN, _BLOCK, _SAMPLE = 2**23, 2**18, 2**12
+
+
+class Text(NamedTuple):
+    """A file in UTF-8, with lines that end in LF."""
+
+    path: Path
+    n_lines: int
+    has_spaces: bool
+
+
+class _Span(NamedTuple):
+    """What one thread finds in its part of a file."""
+
+    n_lines: int
+    sample: bytes  # the first block that is not just ASCII, and so shows the encoding
+    has_nul: bool
+    has_spaces: bool
 
 
 def unpacked(name: str, scratch: Path) -> Path:
@@ -49,19 +69,14 @@ def unpacked(name: str, scratch: Path) -> Path:
             raise OSError(str(error)) from error
 
 
-def as_utf8(path: Path, scratch: Path) -> tuple[Path, int]:
-    """A file of the same text in UTF-8 with lines that end in LF, and its number of lines."""
-    check_bytes(path.stat().st_size)
-    sample, n_lines, has_nul = b"", 0, False
+def as_utf8(path: Path, scratch: Path) -> Text:
+    """The file itself, or a copy in `scratch` if its encoding or its line ends must change."""
+    check_bytes(size := path.stat().st_size)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        spans = list(pool.map(partial(_scanned, path), range(0, size, _SPAN)))
     with path.open("rb") as stream:
-        for block in _blocks(stream):
-            signed = np.frombuffer(block, np.int8)  # NumPy scans it several times faster
-            n_lines += int(np.count_nonzero(signed == ord("\n")))
-            if signed.min() <= 0:  # not just ASCII, and so a block that shows the encoding
-                sample, has_nul = sample or _whole_characters(block), has_nul or b"\0" in block
-        stream.seek(0)
         has_bare_returns = b"\r" in stream.read(_BLOCK).replace(b"\r\n", b"")[:-1]
-    encoding = _encoding(sample)
+    encoding = _encoding(next((span.sample for span in spans if span.sample), b""))
     if encoding != "utf_8" or has_bare_returns:
         with (
             path.open(encoding=encoding, errors="replace") as text,
@@ -69,9 +84,22 @@ def as_utf8(path: Path, scratch: Path) -> tuple[Path, int]:
         ):
             shutil.copyfileobj(text, copy)
         return as_utf8(Path(copy.name), scratch)
-    if has_nul:  # at which pandas would silently cut a number short
+    if any(span.has_nul for span in spans):  # at which pandas would silently cut a number short
         raise _no_text("it holds a NUL character, as binary or damaged files do")
-    return path, n_lines
+    return Text(path, sum(span.n_lines for span in spans), any(span.has_spaces for span in spans))
+
+
+def _scanned(path: Path, start: int) -> _Span:
+    n_lines, sample, has_nul, has_spaces = 0, b"", False, False
+    with path.open("rb") as stream:
+        stream.seek(start)
+        for block in itertools.islice(_blocks(stream), _SPAN // _BLOCK):
+            signed = np.frombuffer(block, np.int8)  # NumPy scans it several times faster
+            n_lines += int(np.count_nonzero(signed == ord("\n")))
+            has_spaces = has_spaces or b" " in block
+            if signed.min() <= 0:
+                sample, has_nul = sample or _whole_characters(block), has_nul or b"\0" in block
+    return _Span(n_lines, sample, has_nul, has_spaces)
 
 
 def _encoding(sample: bytes) -> str:

@@ -37,7 +37,7 @@ def without_impostors(
         certain = dict(_named_intervals(names, z))
         is_complete = ~np.isnan(z).any(axis=0)
         if y is not None and is_complete.sum() >= _FEWEST_ROWS:
-            certain |= dict(_errors(names, z[:, is_complete], y[is_complete]))
+            certain |= dict(_errors(names, z.compress(is_complete, axis=1), y[is_complete]))
         certain = certain if len(certain) < len(members) else {}
         findings.left_out |= {names[at]: reason for at, reason in sorted(certain.items())}
         kept = [at for at in range(len(members)) if at not in certain]
@@ -190,7 +190,8 @@ def _equal_rows(z: Floats, forms: Floats) -> Iterator[tuple[int, int, float]]:
     is_known = is_finite[is_usable].all(axis=0)
     if not is_usable.any() or is_known.sum() < _FEWEST_ROWS:
         return
-    z, forms, usable = z[:, is_known], forms[:, is_known], np.flatnonzero(is_usable)
+    z, forms = z.compress(is_known, axis=1), forms.compress(is_known, axis=1)  # rows stay whole
+    usable = np.flatnonzero(is_usable)
     # Rows that agree have the same projection, so sorting finds them without trying every pair.
     direction = np.random.default_rng(0).uniform(size=z.shape[1])
     projections = forms[usable] @ direction
@@ -198,7 +199,8 @@ def _equal_rows(z: Floats, forms: Floats) -> Iterator[tuple[int, int, float]]:
     above, spreads = np.searchsorted(projections[order], z @ direction), z.std(axis=1)
     for step in (-2, -1, 0, 1):
         sources = usable[order[np.clip(above + step, 0, len(order) - 1)]]
-        gaps = np.sqrt(np.mean((z - forms[sources]) ** 2, axis=1))
+        differences = z - forms[sources]
+        gaps = np.sqrt(np.vecdot(differences, differences) / z.shape[1])
         for at in np.flatnonzero((gaps < 0.1 * spreads) & (sources != np.arange(len(z)))).tolist():
             yield at, int(sources[at]), float(gaps[at])
 
