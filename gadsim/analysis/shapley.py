@@ -35,7 +35,7 @@ def shapley_values(
     if teams.size > MOST_ENUMERATED:
         n_rounds = affordable_rounds(ensemble, cost=2 + teams.size.bit_length())
         return mean_of_rounds(_sampled(ensemble, teams, random) for _ in range(n_rounds))
-    if ensemble.loss.is_quadratic and (teams.weights == teams.weights[0]).all():
+    if ensemble.loss.is_quadratic and teams.share_weights:
         return _of_weighted_squares(teams), exact
     return np.concatenate([_of_subsets(part) for part in subset_losses(ensemble, teams)]), exact
 

@@ -36,6 +36,11 @@ class Teams(NamedTuple):
         """Whether the experts of each row have one weight."""
         return bool((self.weights == self.weights[:, :1]).all())
 
+    @property
+    def share_weights(self) -> bool:
+        """Whether every row has the same weights."""
+        return bool((self.weights == self.weights[0]).all())
+
 
 def teams_of(ensemble: Ensemble) -> Iterator[Teams]:
     """All instances, a few at a time. An expert of weight 0 counts as absent."""
@@ -61,7 +66,7 @@ def subset_losses(ensemble: Ensemble, teams: Teams) -> Iterator[Floats]:
     m, size, C = teams.z.shape
     ones = np.ones(2**size - 1)
     pulls = (teams.weights[..., None] * teams.z).swapaxes(1, 2)
-    is_shared = (teams.weights == teams.weights[0]).all()
+    is_shared = teams.share_weights
     scales = 1 / sums_over_members(teams.weights[:1], ones)[0] if is_shared else ones
     step = max(1, _VALUES_IN_CACHE // (C * len(ones)))
     for rows in (slice(start, start + step) for start in range(0, m, step)):

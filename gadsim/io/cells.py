@@ -65,6 +65,7 @@ class Column:
         """Read cells of any type; only text is subject to the decimal mark."""
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
             column = cls(name, np.asarray(cells, float), None, origin, (position,))
+            # The first test is needed later anyway, and spares most columns the second.
             if column.has_number.all() or not np.isinf(column.numbers).any():
                 return column
         codes, distinct = _distinct(cells)

@@ -9,11 +9,11 @@ from numba import types
 from numba.core.compiler import Compiler
 
 from gadsim.arrays import Floats
+from gadsim.kernel.block import WEIGHTS_TYPE
 from gadsim.kernel.jit import compiled, unordered_add
 
 _ROWS = types.Array(types.float64, 2, "C", readonly=True)
-_FACTORS = types.Array(types.float64, 1, "C", readonly=True)
-_SIGNATURE = types.void(_ROWS, _FACTORS, types.float64[::1], types.float64[:, ::1])
+_SIGNATURE = types.void(_ROWS, WEIGHTS_TYPE, types.float64[::1], types.float64[:, ::1])
 # On these long, unaligned rows, gadsim's wider vectors take half as long again as Numba's own.
 _compiled = compiled(_SIGNATURE, pipeline_class=Compiler)
 

@@ -72,6 +72,7 @@ def unpacked(name: str, scratch: Path) -> Path:
 def as_utf8(path: Path, scratch: Path) -> Text:
     """The file itself, or a copy in `scratch` if its encoding or its line ends must change."""
     check_bytes(size := path.stat().st_size)
+    # Not joblib's workers, which the user may have put on machines that lack the file.
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         spans = list(pool.map(partial(_scanned, path), range(0, size, _SPAN)))
     with path.open("rb") as stream:

@@ -190,7 +190,8 @@ def _equal_rows(z: Floats, forms: Floats) -> Iterator[tuple[int, int, float]]:
     is_known = is_finite[is_usable].all(axis=0)
     if not is_usable.any() or is_known.sum() < _FEWEST_ROWS:
         return
-    z, forms = z.compress(is_known, axis=1), forms.compress(is_known, axis=1)  # rows stay whole
+    # Unlike indexing, compress keeps each row contiguous for the sums along it.
+    z, forms = z.compress(is_known, axis=1), forms.compress(is_known, axis=1)
     usable = np.flatnonzero(is_usable)
     # Rows that agree have the same projection, so sorting finds them without trying every pair.
     direction = np.random.default_rng(0).uniform(size=z.shape[1])
